@@ -1,0 +1,31 @@
+workspace(name = "taper")
+
+load("//third_party:conda.bzl", "conda_repository")
+
+conda_repository(
+    name = "deps",
+    build_file = "//third_party:deps.BUILD",
+    paths = [
+        "bin/python3",
+        "include/absl",
+        "include/gmock",
+        "include/gtest",
+        "include/hwy",
+        "include/indicators",
+        "include/oneapi",
+        "include/dnnl.h",
+        "include/dnnl.hpp",
+        "include/zconf.h",
+        "include/zlib.h",
+    ],
+    variable = "TAPER_ENV",
+)
+
+conda_repository(
+    name = "linters",
+    build_file = "//third_party:linters.BUILD",
+    paths = ["bin/clang-tidy"],
+    variable = "TAPER_LINT_ENV",
+)
+
+register_toolchains("//third_party/toolchain")

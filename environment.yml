@@ -1,0 +1,16 @@
+# What `tools/bazel` installs on first use. The linters and LibTorch have environments of their
+# own, in tools/environments/.
+name: taper
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - bazel=7.7.1
+  - gxx_linux-64=14.4.0
+  - python=3.13
+  - gtest=1.18.0
+  - indicators=2.3
+  - libabseil=20260107.1
+  - libhwy=1.4.0
+  - onednn=3.13.4=omp*
+  - zlib=1.3.2

@@ -1,0 +1,40 @@
+#!/usr/bin/env bash
+# Installs the headers, the libraries and taper.pc. The result needs nothing from the build.
+#
+#   tools/bazel run //:install -- PREFIX
+set -euo pipefail
+
+if [[ $# -ne 1 || -z $1 || $1 == -* ]]; then
+  echo "usage: tools/bazel run //:install -- PREFIX" >&2
+  exit 2
+fi
+prefix=$(cd "$BUILD_WORKING_DIRECTORY" && realpath --canonicalize-missing --no-symlinks "$1")
+if [[ $prefix == *[[:space:],:]* ]]; then
+  echo "install: '$prefix' has a space, comma or colon, which linker flags cannot carry" >&2
+  exit 2
+fi
+runtime=$prefix/lib/taper
+
+# Unlinking first leaves running programs their old libraries.
+copy() { cp --recursive --dereference --remove-destination --no-preserve=mode "$@"; }
+
+mkdir -p "$runtime" "$prefix/lib/pkgconfig"
+copy tree/. "$prefix"
+
+private_libraries=
+while read -r name _ path; do
+  copy "${path% (*}" "$runtime/$name"
+  private_libraries+=" -l:$name"
+done < <(env -u LD_LIBRARY_PATH ldd tree/lib/libtaper.so | grep -F '=> @ENVIRONMENT@/')
+ln -sf libstdc++.so.6 "$runtime/libstdc++.so"
+
+description=$(<taper.pc.in)
+description=${description/@PREFIX@/"$prefix"}
+echo "${description/@PRIVATE_LIBRARIES@/"$private_libraries"}" >"$prefix/lib/pkgconfig/taper.pc"
+
+cat <<EOF
+Installed Taper in $prefix. To build a program:
+
+  export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+  g++ -std=c++17 -O2 main.cpp \$(pkg-config --cflags --libs taper)
+EOF
