@@ -1,0 +1,64 @@
+#include "taper/aten/core/context.h"
+
+namespace at {
+namespace {
+
+void seed_device(Device device, uint64_t seed) {
+  const Generator& generator = default_generator(device);
+  const std::scoped_lock lock(generator.mutex());
+  generator.set_current_seed(seed);
+}
+
+void seed_devices(DeviceType type, uint64_t seed) {
+  for (DeviceIndex index = 0; index < available_devices(type); ++index)
+    seed_device({type, index}, seed);
+}
+
+void empty_device_cache(DeviceType type) {
+  if (available_devices(type) > 0) device_runtime(type)->empty_cache();
+}
+
+}  // namespace
+
+size_t getNumGPUs() { return available_devices(kCUDA) + available_devices(kHIP); }
+
+const Generator& default_generator(Device device) {
+  if (device.is_cpu()) return detail::getDefaultCPUGenerator();
+  const DeviceIndex index = resolve_device(device).index();
+  return device_runtime(device.type())->default_generator(index);
+}
+
+void manual_seed(uint64_t seed) {
+  for (int type = 0; type < COMPILE_TIME_MAX_DEVICE_TYPES; ++type) {
+    seed_devices(static_cast<DeviceType>(type), seed);
+  }
+}
+
+}  // namespace at
+
+namespace torch::cuda {
+
+bool is_available() { return hasCUDA(); }
+
+bool cudnn_is_available() { return hasCUDA() && device_runtime(kCUDA)->has_dnn_library(); }
+
+DeviceIndex device_count() { return available_devices(kCUDA); }
+
+void manual_seed(uint64_t seed) {
+  if (hasCUDA()) seed_device(kCUDA, seed);
+}
+
+void manual_seed_all(uint64_t seed) { seed_devices(kCUDA, seed); }
+
+void synchronize(int64_t device_index) {
+  const Device device = resolve_device({kCUDA, device_index});
+  device_runtime(kCUDA)->synchronize(device.index());
+}
+
+}  // namespace torch::cuda
+
+bool torch::mps::is_available() { return hasMPS(); }
+
+void c10::cuda::CUDACachingAllocator::emptyCache() { at::empty_device_cache(kCUDA); }
+
+void c10::hip::HIPCachingAllocator::emptyCache() { at::empty_device_cache(kHIP); }
