@@ -7,6 +7,7 @@ channels:
 dependencies:
   - bazel=7.7.1
   - gxx_linux-64=14.4.0
+  - pkg-config=0.29.2
   - python=3.13
   - gtest=1.18.0
   - indicators=2.3

@@ -1,7 +1,3 @@
 #pragma once
 
-// The release of LibTorch whose API Taper follows.
-#define TORCH_VERSION_MAJOR 2
-#define TORCH_VERSION_MINOR 14
-#define TORCH_VERSION_PATCH 1
-#define TORCH_VERSION "2.14.1"
+#include "taper/aten/core/version.h"

@@ -1,4 +1,4 @@
-# The tools that `tools/lint` and `.ci/run` use.
+# What `tools/lint` runs.
 name: lint
 channels:
   - conda-forge
@@ -8,5 +8,4 @@ dependencies:
   - clang=22.1.0
   - clang-tools=22.1.0
   - mypy=2.3.0
-  - pkg-config=0.29.2
   - ruff=0.16.9
