@@ -1,0 +1,145 @@
+"""Builds the workloads against Taper and LibTorch, checks that they agree, and prints the ratios.
+
+Both builds use one compiler at -O2, and Taper's is made as a user's is: from an installation.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+SIZE_TOLERANCE = 1e-3  # Relative.
+PATTERN_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Result:
+    """One line of the workloads' output."""
+
+    microseconds: float
+    size: float
+    pattern: float
+
+    def agrees_with(self, reference: "Result") -> bool:
+        return (
+            abs(self.size - reference.size) <= SIZE_TOLERANCE * abs(reference.size)
+            and abs(self.pattern - reference.pattern) <= PATTERN_TOLERANCE
+        )
+
+
+@dataclass(frozen=True)
+class Library:
+    """How to build a program against one of the two libraries, and where the programs go."""
+
+    compiler: list[str]
+    flags: list[str]
+    folder: Path
+
+    def build(self, program: str) -> float:
+        """Compiles and links benchmarks/<program>.cc, and returns the seconds that took."""
+        self.folder.mkdir(exist_ok=True)
+        start = time.perf_counter()
+        source, binary = ROOT / "benchmarks" / f"{program}.cc", self.folder / program
+        output_of(*self.compiler, "-O2", source, "-o", binary, *self.flags)
+        return time.perf_counter() - start
+
+    def run(self, workload: str, threads: int, seconds: float) -> Result:
+        """Runs one workload in a process of its own, so that none inherits another's heap."""
+        options = ["--threads", str(threads), "--seconds", str(seconds)]
+        _, *columns = output_of(self.folder / "workloads", *options, workload).split()
+        return Result(*map(float, columns))
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def install_taper(scratch: Path) -> Library:
+    tools = Path(os.environ["TAPER_ENV"]) / "bin"
+    output_of("tools/bazel", "run", "//:install", "--", scratch / "prefix")
+    description = scratch / "prefix/lib/pkgconfig/taper.pc"
+    flags = output_of(tools / "pkg-config", "--cflags", "--libs", description).split()
+    compiler = [str(tools / "x86_64-conda-linux-gnu-g++"), "-std=c++17"]
+    return Library(compiler, flags, scratch / "taper")
+
+
+def compare_workload(
+    taper: Library, libtorch: Library, workload: str, threads: int, options: argparse.Namespace
+) -> bool:
+    """Prints one row of the table, and returns whether the results agree."""
+    # Taking turns spreads any drift in the machine's speed over both.
+    pairs = [
+        [library.run(workload, threads, options.seconds) for library in (taper, libtorch)]
+        for _ in range(options.rounds)
+    ]
+    ours = statistics.median(result.microseconds for result, _ in pairs)
+    theirs = statistics.median(reference.microseconds for _, reference in pairs)
+    wrong = [f"NO: {a} against {b}" for a, b in pairs if not a.agrees_with(b)]
+    print(
+        f"| {workload:<15} | {threads:>7} | {theirs:>13,.1f} | {ours:>11,.1f} "
+        f"| {theirs / ours:>7.2f}x | {wrong[0] if wrong else 'yes':<5} |",
+        flush=True,
+    )
+    return not wrong
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="benchmarks/run",
+        description=__doc__,
+        formatter_class=argparse.ArgumentDefaultsHelpFormatter,
+    )
+    parser.add_argument("workloads", nargs="*", help="names; with none, all and the build time")
+    parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="thread counts")
+    parser.add_argument("--rounds", type=int, default=3, help="turns that each library takes")
+    parser.add_argument("--seconds", type=float, default=1.0, help="length of a turn")
+    options = parser.parse_args()
+    if min(options.rounds, *options.threads) < 1:
+        parser.error("--rounds and --threads must be at least 1")
+    return options
+
+
+def compare(options: argparse.Namespace, scratch: Path) -> bool:
+    taper = install_taper(scratch)
+    libtorch = Library(["tools/libtorch-cxx"], [], scratch / "libtorch")
+    print("Building the workloads against both libraries...", file=sys.stderr)
+    taper.build("workloads")
+    known = output_of(taper.folder / "workloads", "--list").split()
+    if unknown := [name for name in options.workloads if name not in known]:
+        sys.exit(f"benchmarks/run: no workload is named {unknown[0]}; there are {', '.join(known)}")
+    libtorch.build("workloads")
+
+    print("| Workload        | Threads | LibTorch (us) |  Taper (us) | Speed-up | Agree |")
+    print("|-----------------|--------:|--------------:|------------:|---------:|-------|")
+    agreements = [
+        compare_workload(taper, libtorch, workload, threads, options)
+        for threads in options.threads
+        for workload in options.workloads or known
+    ]
+    if not options.workloads:
+        ours, theirs = taper.build("small_program"), libtorch.build("small_program")
+        print(
+            f"\nBuilding small_program.cc: LibTorch {theirs:.1f} s, Taper {ours:.1f} s, "
+            f"{theirs / ours:.2f}x"
+        )
+    return all(agreements)
+
+
+def main() -> None:
+    options = parse_options()
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            if not compare(options, Path(scratch)):
+                sys.exit("benchmarks/run: Taper and LibTorch computed different things")
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"benchmarks/run: {error}")
+
+
+if __name__ == "__main__":
+    main()
