@@ -37,6 +37,9 @@ struct Vec {
     requires std::is_arithmetic_v<Number>
   HWY_INLINE Vec(Number value) : raw(hn::Set(Tag(), static_cast<T>(value))) {}
 
+  /// `value` in every lane.
+  static HWY_INLINE Vec splat(T value) { return value; }
+
   /// Reads `kLanes` elements, at any alignment.
   static HWY_INLINE Vec load(const T* from) {
     return hn::LoadU(Tag(), reinterpret_cast<const Lane*>(from));
@@ -87,6 +90,7 @@ struct Vec {
 /// One truth value for each lane of a `Vec<T>`.
 template <class T>
 struct Mask {
+  using Element = bool;
   using Tag = typename Vec<T>::Tag;
   static constexpr int64_t kLanes = Vec<T>::kLanes;
 
@@ -94,6 +98,9 @@ struct Mask {
   static HWY_INLINE Mask first(int64_t count) {
     return {hn::FirstN(Tag(), count < kLanes ? count : kLanes)};
   }
+
+  /// `value` in every lane.
+  static HWY_INLINE Mask splat(bool value) { return {hn::SetMask(Tag(), value)}; }
 
   /// Reads the first `min(count, kLanes)` bools and no more. Other lanes are false.
   static HWY_INLINE Mask load(const bool* from, int64_t count = kLanes) {
@@ -209,7 +216,7 @@ HWY_INLINE Mask<T> isnan(Vec<T> x) {
   if constexpr (std::is_floating_point_v<T>) {
     return {hn::IsNaN(x.raw)};
   } else {
-    return Mask<T>::first(0);
+    return Mask<T>::splat(false);
   }
 }
 

@@ -25,13 +25,15 @@ namespace at::cpu::HWY_NAMESPACE {
 /// True in the lanes that hold an infinity of either sign.
 template <class T>
 HWY_INLINE Mask<T> isinf(Vec<T> x) {
-  return abs(x) == std::numeric_limits<T>::infinity();
+  if constexpr (std::is_floating_point_v<T>) return abs(x) == std::numeric_limits<T>::infinity();
+  return Mask<T>::splat(false);
 }
 
 /// True in the lanes that are neither infinite nor NaN.
 template <class T>
 HWY_INLINE Mask<T> isfinite(Vec<T> x) {
-  return abs(x) < std::numeric_limits<T>::infinity();
+  if constexpr (std::is_floating_point_v<T>) return abs(x) < std::numeric_limits<T>::infinity();
+  return Mask<T>::splat(true);
 }
 
 /// The magnitude of `x` with the sign of `sign`.
@@ -287,6 +289,27 @@ HWY_INLINE Vec<T> pow(Vec<T> base, Like<T> exponent) {
     if (HWY_LIKELY(!any(special))) return signed_value;
     return where(special, by_lane<T>(std::pow, base, exponent), signed_value);
   }
+}
+
+/// `pow` for an exponent that is the same in every lane, which makes the common ones cheap. A half
+/// power is a square root, also for -0 and -infinity.
+template <class T>
+HWY_INLINE Vec<T> pow_uniform(Vec<T> base, Like<T> exponent) {
+  const T power = hn::GetLane(exponent.raw);
+  if (power == 2) return base * base;
+  if (power == 1) return base;
+  if (power == 3) return base * base * base;
+  if (power == 4) return (base * base) * (base * base);
+  if (power == T(0.5)) return sqrt(base);
+  if (power == T(-0.5)) return 1 / sqrt(base);
+  if (power == 0) return 1;
+  // Inverting first keeps the intermediate values in range wherever the result is.
+  const Vec<T> inverse = 1 / base;
+  if (power == -1) return inverse;
+  if (power == -2) return inverse * inverse;
+  if (power == -3) return inverse * inverse * inverse;
+  if (power == T(-1.5)) return inverse * sqrt(inverse);
+  return pow(base, exponent);
 }
 
 // These are rare in hot loops, and go through <cmath>.

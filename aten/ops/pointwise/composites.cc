@@ -1,0 +1,69 @@
+#include "taper/aten/ops/pointwise/composites.h"
+
+#include "taper/aten/ops/pointwise/ops.gen.h"
+
+namespace at::composite {
+namespace {
+
+bool rounds_down(std::string_view rounding_mode) {
+  TORCH_CHECK(rounding_mode == "floor" || rounding_mode == "trunc",
+              "div expected rounding_mode to be one of None, 'trunc', or 'floor' but found '",
+              rounding_mode, "'");
+  return rounding_mode == "floor";
+}
+
+void check_has_bound(bool has_min, bool has_max) {
+  TORCH_CHECK(has_min || has_max, "clamp: At least one of 'min' or 'max' must not be None");
+}
+
+}  // namespace
+
+Tensor divide_rounding(const Tensor& self, const Tensor& other,
+                       std::optional<std::string_view> rounding_mode) {
+  if (!rounding_mode) return self.div(other);
+  if (rounds_down(*rounding_mode)) return self.floor_divide(other);
+  return internal::trunc_divide(self, other);
+}
+
+Tensor divide_rounding(const Tensor& self, const Scalar& other,
+                       std::optional<std::string_view> rounding_mode) {
+  if (!rounding_mode) return self.div(other);
+  if (rounds_down(*rounding_mode)) return self.floor_divide(other);
+  return internal::trunc_divide_scalar(self, other);
+}
+
+Tensor clamp_to_given_bounds(const Tensor& self, const std::optional<Scalar>& min,
+                             const std::optional<Scalar>& max) {
+  check_has_bound(min.has_value(), max.has_value());
+  if (!max) return self.clamp_min(*min);
+  if (!min) return self.clamp_max(*max);
+  return internal::clamp_between(self, *min, *max);
+}
+
+Tensor clamp_to_given_bounds(const Tensor& self, const Tensor& min, const Tensor& max) {
+  check_has_bound(min.defined(), max.defined());
+  if (!max.defined()) return self.clamp_min(min);
+  if (!min.defined()) return self.clamp_max(max);
+  return self.clamp_min(min).clamp_max(max);
+}
+
+Tensor chosen_gelu(const Tensor& self, std::string_view approximate) {
+  TORCH_CHECK(approximate == "none" || approximate == "tanh",
+              "gelu: approximate argument must be either none or tanh, but got '", approximate,
+              "'");
+  return approximate == "none" ? internal::gelu_erf(self) : internal::gelu_tanh(self);
+}
+
+Tensor isclose(const Tensor& self, const Tensor& other, double rtol, double atol, bool equal_nan) {
+  TORCH_CHECK(self.scalar_type() == other.scalar_type(), "isclose: ", self.scalar_type(),
+              " did not match ", other.scalar_type(), "; convert one tensor with to()");
+  TORCH_CHECK(rtol >= 0 && atol >= 0, "isclose: rtol and atol must be greater than or equal to ",
+              "zero, but got ", rtol, " and ", atol);
+  if (!self.is_floating_point()) {
+    return internal::within_tolerance(self.to(kDouble), other.to(kDouble), rtol, atol);
+  }
+  const Tensor close = internal::within_tolerance(self, other, rtol, atol);
+  return equal_nan ? close | (self.isnan() & other.isnan()) : close;
+}
+
+}  // namespace at::composite

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "taper/aten/ops/functions.h"
+#include "taper/aten/ops/operators.h"
+
+namespace at::gradients {
+
+// Under `create_graph`, the slopes that the fused kernels use are computed over tensors.
+#include "taper/aten/ops/pointwise/math.h"
+
+/// `grad * factor`, without a pass over memory when the factor is 1.
+Tensor scaled(const Tensor& grad, const Scalar& factor);
+
+/// `-grad * factor`.
+Tensor negated(const Tensor& grad, const Scalar& factor);
+
+/// The gradient of `pow(base, exponent)` for its base.
+Tensor power_rule(const Tensor& grad, const Tensor& base, const Scalar& exponent);
+
+}  // namespace at::gradients

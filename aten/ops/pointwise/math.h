@@ -1,0 +1,103 @@
+// Pointwise math that is longer than an expression, written over the base functions and generic in
+// `V`: a vector, a plain number or a tensor.
+//
+// The includer supplies the base functions and the enclosing namespace. A CPU kernel compiles this
+// once per instruction set, so it has no include guard and includes nothing.
+
+/// 1 for positive values, -1 for negative ones, and 0 for zero and NaN.
+template <class V>
+V sign(V x) {
+  return where(x > 0, 1, where(x < 0, -1, V(0)));
+}
+
+/// Moves from `start` towards `end`. It measures from the nearer of the two, so both are exact.
+template <class V>
+V interpolate(V start, V end, V weight) {
+  const V span = end - start;
+  return where(abs(weight) < 0.5, mul_add(span, weight, start), mul_add(span, weight - 1, end));
+}
+
+/// Whether a division that left `rest` rounded its quotient up.
+template <class V>
+auto rounded_up(V rest, V divisor) {
+  return (rest != 0) & ((rest < 0) ^ (divisor < 0));
+}
+
+/// The remainder that has the sign of `b`.
+template <class V>
+V floored_remainder(V a, V b) {
+  const V rest = fmod(a, b);
+  return where(rounded_up(rest, b), rest + b, rest);
+}
+
+/// The quotient that goes with `floored_remainder`. `floor(a / b)` is one too high wherever the
+/// division rounds up to an integer, as 1 / 0.1 does.
+template <class V>
+V floor_divide(V a, V b) {
+  const V rest = fmod(a, b);
+  const V nearly_whole = (a - rest) / b - where(rounded_up(rest, b), 1, V(0));
+  const V below = floor(nearly_whole);
+  const V whole = where(nearly_whole - below > 0.5, below + 1, below);
+  // The plain ratio supplies the infinities and the sign of zero.
+  const V ratio = a / b;
+  return where(b == 0, ratio, where(whole == 0, ratio * 0, whole));
+}
+
+/// `x / (x * x + y * y)`, and 0 at the origin.
+template <class V>
+V over_squared_length(V x, V y) {
+  const V squared_length = x * x + y * y;
+  return x / where(squared_length == 0, 1, squared_length);
+}
+
+/// `log(1 + exp(x))`, which does not overflow.
+template <class V>
+V log1p_exp(V x) {
+  return at_least(x, 0) + log1p(exp(-abs(x)));
+}
+
+/// The derivative of `x * sigmoid(x)`.
+template <class V>
+V silu_slope(V x) {
+  const V gate = sigmoid(x);
+  return gate * (1 + x * (1 - gate));
+}
+
+/// The derivative of ELU before its output is scaled.
+template <class V>
+V elu_slope(V x, V alpha, V input_scale) {
+  // An exponential that overflowed on the side not taken would make the second derivative NaN.
+  return where(x <= 0, alpha * input_scale * exp(where(x <= 0, x * input_scale, 0)), 1);
+}
+
+/// The distribution function of the standard normal.
+template <class V>
+V normal_cdf(V x) {
+  constexpr double kRootHalf = 0.7071067811865476;
+  return 0.5 * (1 + erf(x * kRootHalf));
+}
+
+/// The derivative of `x * normal_cdf(x)`.
+template <class V>
+V gelu_slope(V x) {
+  constexpr double kPeakDensity = 0.3989422804014327;
+  return normal_cdf(x) + x * kPeakDensity * exp(-0.5 * x * x);
+}
+
+// (1 + tanh(u)) / 2 is sigmoid(2 u), which keeps its precision in the left tail. For GELU,
+// 2 u = sqrt(8 / pi) (x + 0.044715 x^3).
+inline constexpr double kGeluLinear = 1.5957691216057308;
+inline constexpr double kGeluCubic = kGeluLinear * 0.044715;
+
+/// The tanh approximation of `normal_cdf`.
+template <class V>
+V approximate_normal_cdf(V x) {
+  return sigmoid(x * (kGeluLinear + kGeluCubic * x * x));
+}
+
+/// The derivative of `x * approximate_normal_cdf(x)`.
+template <class V>
+V approximate_gelu_slope(V x) {
+  const V gate = approximate_normal_cdf(x);
+  return gate * (1 + x * (1 - gate) * (kGeluLinear + 3 * kGeluCubic * x * x));
+}
