@@ -1,0 +1,178 @@
+#include "taper/aten/cpu/pooling/axis_filter.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace at::cpu {
+namespace {
+
+// Completes a filter whose bands are plain sums, each with its own scale. The weights take over a
+// power of two from the scales. That changes no rounding, and a sum cannot overflow if its mean
+// fits.
+AxisFilter as_box(AxisFilter filter) {
+  const int64_t widest = filter.widest();
+  const auto headroom = static_cast<double>(std::bit_ceil(static_cast<uint64_t>(widest)));
+  filter.weights.assign(widest, 1 / headroom);
+  for (AxisFilter::Band& band : filter.bands) band.scale *= headroom;
+  filter.is_box = true;
+  return filter;
+}
+
+// Appends an output that blends the inputs from `first` on. Beyond the ends, the edge repeats.
+void append(AxisFilter& filter, int64_t first, ArrayRef<double> weights) {
+  const auto clamped = [&](size_t tap) {
+    return std::clamp<int64_t>(first + static_cast<int64_t>(tap), 0, filter.inputs - 1);
+  };
+  const int64_t begin = clamped(0);
+  const int64_t count = clamped(weights.size() - 1) - begin + 1;
+  const auto offset = static_cast<int64_t>(filter.weights.size());
+  filter.weights.resize(offset + count);
+  for (size_t tap = 0; tap < weights.size(); ++tap) {
+    filter.weights[offset + clamped(tap) - begin] += weights[tap];
+  }
+  filter.bands.push_back({begin, count, offset, 1});
+}
+
+double inputs_per_output(const Sampling& s) {
+  if (s.align_corners) {
+    return s.outputs > 1 ? static_cast<double>(s.inputs - 1) / static_cast<double>(s.outputs - 1)
+                         : 0;
+  }
+  // A longer step than the whole input changes nothing, and an infinite one would give NaN.
+  if (s.scale > 0) return std::min(1 / s.scale, 2 * static_cast<double>(s.inputs) + 4);
+  return static_cast<double>(s.inputs) / static_cast<double>(s.outputs);
+}
+
+// Where the middle of an output falls, in units of inputs.
+double source_of(const Sampling& s, int64_t output) {
+  const auto index = static_cast<double>(output);
+  const double step = inputs_per_output(s);
+  return std::min(s.align_corners ? index * step : (index + 0.5) * step - 0.5,
+                  static_cast<double>(s.inputs));
+}
+
+AxisFilter nearest(const Sampling& s) {
+  // An output that falls exactly between two inputs goes either way by rounding. LibTorch settles
+  // it in float for all but double data, and models trained there expect the same pixels.
+  constexpr int64_t kExactInFloat = int64_t{1} << 24;
+  const bool is_short = std::max(s.inputs, s.outputs) <= kExactInFloat;
+  const double step = inputs_per_output(s);
+  AxisFilter filter{s.inputs};
+  for (int64_t output = 0; output < s.outputs; ++output) {
+    double source = static_cast<double>(output) * step;
+    if (is_short) {
+      source = s.dtype == kDouble ? static_cast<float>(source)
+                                  : static_cast<float>(output) * static_cast<float>(step);
+    }
+    source = std::min(source, static_cast<double>(s.inputs - 1));
+    filter.bands.push_back({static_cast<int64_t>(source), 1, 0, 1});
+  }
+  return as_box(std::move(filter));
+}
+
+AxisFilter linear(const Sampling& s) {
+  AxisFilter filter{s.inputs};
+  for (int64_t output = 0; output < s.outputs; ++output) {
+    const double source =
+        s.inputs == s.outputs ? static_cast<double>(output) : std::max(source_of(s, output), 0.0);
+    const auto first = static_cast<int64_t>(source);
+    const double fraction = source - static_cast<double>(first);
+    // Leaving out a zero weight keeps an infinite neighbour from turning the result into NaN.
+    if (fraction == 0) {
+      append(filter, first, {1.0});
+    } else {
+      append(filter, first, {1 - fraction, fraction});
+    }
+  }
+  return filter;
+}
+
+// Keys's cubic convolution kernel at a distance of up to 2, with the sharpness that LibTorch uses.
+double cubic_weight(double distance) {
+  constexpr double kA = -0.75;
+  if (distance <= 1) return 1 + distance * distance * ((kA + 2) * distance - (kA + 3));
+  return kA * (distance - 1) * (distance - 2) * (distance - 2);
+}
+
+AxisFilter cubic(const Sampling& s) {
+  AxisFilter filter{s.inputs};
+  for (int64_t output = 0; output < s.outputs; ++output) {
+    const double source = source_of(s, output);
+    const double below = std::floor(source);
+    const double t = source - below;
+    append(filter, static_cast<int64_t>(below) - 1,
+           {cubic_weight(1 + t), cubic_weight(t), cubic_weight(1 - t), cubic_weight(2 - t)});
+  }
+  return filter;
+}
+
+}  // namespace
+
+int64_t AxisFilter::widest() const {
+  int64_t count = 0;
+  for (const Band& band : bands) count = std::max(count, band.count);
+  return count;
+}
+
+AxisFilter transposed(const AxisFilter& filter) {
+  const std::vector<AxisFilter::Band>& bands = filter.bands;
+  AxisFilter result{filter.outputs()};
+  // A box gives all its inputs one weight, so long windows need no table of every pair.
+  if (filter.is_box) {
+    for (const AxisFilter::Band& band : bands) {
+      result.weights.push_back(band.scale * filter.weights.front());
+    }
+  }
+  int64_t begin = 0, end = 0;
+  for (int64_t input = 0; input < filter.inputs; ++input) {
+    while (end < filter.outputs() && bands[end].first <= input) ++end;
+    while (begin < end && bands[begin].first + bands[begin].count <= input) ++begin;
+    if (filter.is_box) {
+      result.bands.push_back({begin, end - begin, begin, 1});
+      continue;
+    }
+    result.bands.push_back({begin, end - begin, static_cast<int64_t>(result.weights.size()), 1});
+    for (int64_t output = begin; output < end; ++output) {
+      const AxisFilter::Band& band = bands[output];
+      result.weights.push_back(band.scale * filter.weights[band.weight + input - band.first]);
+    }
+  }
+  return result;
+}
+
+AxisFilter window_average(const WindowAxis& axis, bool count_include_pad, int64_t divisor) {
+  AxisFilter filter{axis.input};
+  for (int64_t window = 0; window < axis.output; ++window) {
+    const auto [begin, end] = axis.taps(window);
+    // In ceil mode a window can overhang even the padding, and that part never counts.
+    const int64_t padded =
+        std::min(axis.kernel, axis.input + axis.padding - axis.position(window, 0));
+    const int64_t size = count_include_pad ? padded : end - begin;
+    filter.bands.push_back({axis.position(window, begin), end - begin, 0,
+                            1 / static_cast<double>(divisor != 0 ? divisor : size)});
+  }
+  return as_box(std::move(filter));
+}
+
+AxisFilter adaptive_average(int64_t inputs, int64_t outputs) {
+  AxisFilter filter{inputs};
+  // Window i starts at i * inputs / outputs, kept as a quotient and a remainder so it cannot
+  // overflow.
+  int64_t start = 0, remainder = 0;
+  for (int64_t output = 0; output < outputs; ++output) {
+    const int64_t first = start;
+    start += (remainder + inputs) / outputs;
+    remainder = (remainder + inputs) % outputs;
+    const int64_t count = start + (remainder > 0 ? 1 : 0) - first;
+    filter.bands.push_back({first, count, 0, 1 / static_cast<double>(count)});
+  }
+  return as_box(std::move(filter));
+}
+
+AxisFilter interpolation(std::string_view name, const Sampling& sampling) {
+  if (name == "nearest") return nearest(sampling);
+  return name == "linear" ? linear(sampling) : cubic(sampling);
+}
+
+}  // namespace at::cpu

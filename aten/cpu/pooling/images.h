@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "taper/aten/core/tensor_base.h"
+
+namespace at::cpu {
+
+/// How the pooling kernels see a dense tensor: as `count` images whose pixels hold `channels`
+/// adjacent values. In the contiguous format, each channel is an image of its own.
+struct Images {
+  /// Describes a non-empty tensor in `format`, whose last `rank` dimensions are spatial.
+  Images(const TensorBase& tensor, int64_t rank, MemoryFormat format)
+      : channels(format == MemoryFormat::Contiguous ? 1 : tensor.size(1)) {
+    for (int64_t d = 0; d < tensor.dim() - rank; ++d) count *= tensor.size(d);
+    count /= channels;
+  }
+
+  int64_t channels;
+  int64_t count = 1;
+};
+
+/// How many rows make a task worth a thread, when each reads or writes `cost` values.
+inline int64_t rows_per_task(int64_t cost) {
+  constexpr int64_t kValuesPerTask = 32768;
+  return kValuesPerTask / std::max<int64_t>(cost, 1) + 1;
+}
+
+}  // namespace at::cpu

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "taper/aten/core/tensor_base.h"
+#include "taper/aten/cpu/pooling/axis_filter.h"
+
+namespace at::cpu {
+
+/// Applies one filter to each of the last dimensions of `input`, in one pass over memory.
+/// `output` is not empty, and is dense in `format`.
+void resample(const TensorBase& output, const TensorBase& input, MemoryFormat format,
+              std::vector<AxisFilter> filters);
+
+}  // namespace at::cpu

@@ -1,0 +1,87 @@
+#include "taper/aten/ops/normalization/gradients.h"
+
+#include "taper/aten/ops/normalization/ops.gen.h"
+
+namespace at::gradients {
+namespace {
+
+Tensor widened(const Tensor& tensor) { return tensor.to(compute_type(tensor.scalar_type())); }
+
+Tensor weighted(const Tensor& grad, const Tensor& weight) {
+  return weight.defined() ? grad * weight : grad;
+}
+
+// The statistics are computed afresh, because the saved ones do not depend on the input as far as
+// autograd knows.
+class Standardized {
+ public:
+  Standardized(const Tensor& input, IntArrayRef dims, double eps) : dims_(dims) {
+    const Tensor wide = widened(input);
+    const Tensor centered = wide - mean(wide);
+    invstd_ = (mean(centered * centered) + eps).rsqrt();
+    values_ = centered * invstd_;
+  }
+
+  const Tensor& values() const { return values_; }
+
+  // Standardizing ignores shifts and scalings, so those components of `grad` are projected out.
+  Tensor input_gradient(const Tensor& grad) const {
+    return (grad - mean(grad) - values_ * mean(grad * values_)) * invstd_;
+  }
+
+ private:
+  Tensor mean(const Tensor& tensor) const { return tensor.mean(dims_, /*keepdim=*/true); }
+
+  IntArrayRef dims_;
+  Tensor invstd_, values_;
+};
+
+DimVector all_but_channels(const Tensor& input) {
+  DimVector dims;
+  for (int64_t d = 0; d < input.dim(); ++d) {
+    if (d != 1) dims.push_back(d);
+  }
+  return dims;
+}
+
+// Shapes a vector with one value per channel so that it broadcasts against `input`.
+Tensor per_channel(const Tensor& vector, const Tensor& input) {
+  if (!vector.defined()) return vector;
+  DimVector sizes(input.dim(), 1);
+  sizes[1] = input.size(1);
+  return vector.view(sizes).to(compute_type(input.scalar_type()));
+}
+
+}  // namespace
+
+NormGradients batch_norm_training(const Tensor& grad, const Tensor& input, const Tensor& weight,
+                                  double eps, std::array<bool, 3> needs) {
+  const DimVector dims = all_but_channels(input);
+  const Standardized x(input, dims, eps);
+  const Tensor g = widened(grad);
+  return {needs[0] ? x.input_gradient(weighted(g, per_channel(weight, input))) : Tensor(),
+          needs[1] ? (g * x.values()).sum(dims) : Tensor(), needs[2] ? g.sum(dims) : Tensor()};
+}
+
+NormGradients batch_norm_inference(const Tensor& grad, const Tensor& input, const Tensor& weight,
+                                   const Tensor& mean, const Tensor& invstd,
+                                   std::array<bool, 3> needs) {
+  const DimVector dims = all_but_channels(input);
+  const Tensor g = widened(grad);
+  const Tensor scaled = g * per_channel(invstd, input);
+  return {needs[0] ? weighted(scaled, per_channel(weight, input)) : Tensor(),
+          needs[1] ? (scaled * (input - per_channel(mean, input))).sum(dims) : Tensor(),
+          needs[2] ? g.sum(dims) : Tensor()};
+}
+
+NormGradients layer_norm(const Tensor& grad, const Tensor& input, IntArrayRef normalized_shape,
+                         const Tensor& weight, double eps, std::array<bool, 3> needs) {
+  DimVector dims;
+  for (auto d = -static_cast<int64_t>(normalized_shape.size()); d < 0; ++d) dims.push_back(d);
+  const Standardized x(input, dims, eps);
+  const Tensor g = widened(grad);
+  return {needs[0] ? x.input_gradient(weighted(g, weight)) : Tensor(),
+          needs[1] ? g * x.values() : Tensor(), needs[2] ? g : Tensor()};
+}
+
+}  // namespace at::gradients

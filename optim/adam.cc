@@ -1,0 +1,99 @@
+#include "taper/optim/adam.h"
+
+#include <array>
+#include <utility>
+
+#include "taper/aten/core/grad_mode.h"
+#include "taper/aten/ops/optimizer/ops.gen.h"
+#include "taper/optim/step_plan.h"
+
+namespace torch::optim {
+namespace {
+
+template <class Options>
+void check(const char* name, const Options& options) {
+  const auto [beta1, beta2] = options.betas();
+  TORCH_CHECK(options.lr() >= 0, name, ": Invalid learning rate: ", options.lr());
+  TORCH_CHECK(options.eps() >= 0, name, ": Invalid epsilon value: ", options.eps());
+  TORCH_CHECK(beta1 >= 0 && beta1 < 1, name, ": Invalid beta parameter at index 0: ", beta1);
+  TORCH_CHECK(beta2 >= 0 && beta2 < 1, name, ": Invalid beta parameter at index 1: ", beta2);
+  TORCH_CHECK(options.weight_decay() >= 0, name,
+              ": Invalid weight_decay value: ", options.weight_decay());
+}
+
+template <class Options>
+bool same_settings(const Options& a, const Options& b) {
+  return a.lr() == b.lr() && a.betas() == b.betas() && a.eps() == b.eps() &&
+         a.weight_decay() == b.weight_decay() && a.amsgrad() == b.amsgrad();
+}
+
+template <class Options, class State>
+Tensor take_step(const char* name, Optimizer& optimizer, const Optimizer::LossClosure& closure,
+                 bool decoupled) {
+  Tensor loss = detail::evaluate(closure);
+  const NoGradGuard no_grad;
+  const auto buffers = [](const Options& options, State& state) {
+    return std::array{detail::Buffer{"exp_avg", &state.exp_avg()},
+                      detail::Buffer{"exp_avg_sq", &state.exp_avg_sq()},
+                      detail::Buffer{"max_exp_avg_sq", &state.max_exp_avg_sq(), options.amsgrad()}};
+  };
+  for (const auto& [param, options, state, has_new_buffers] :
+       detail::plan_step<Options, State>(name, optimizer, buffers)) {
+    const auto [beta1, beta2] = options->betas();
+    at::internal::adam_update(*param, param->grad(), state->exp_avg(), state->exp_avg_sq(),
+                              options->amsgrad() ? state->max_exp_avg_sq() : Tensor(),
+                              ++state->step(), options->lr(), beta1, beta2, options->eps(),
+                              options->weight_decay(), decoupled);
+  }
+  return loss;
+}
+
+}  // namespace
+
+void AdamOptions::inherit_from(const OptimizerOptions& defaults) {
+  const auto& other = detail::downcast<const AdamOptions>("AdamOptions", "defaults", defaults);
+  lr_.inherit(other.lr_);
+  betas_.inherit(other.betas_);
+  eps_.inherit(other.eps_);
+  weight_decay_.inherit(other.weight_decay_);
+  amsgrad_.inherit(other.amsgrad_);
+}
+
+void AdamOptions::check_values() const { check("Adam", *this); }
+
+bool operator==(const AdamOptions& a, const AdamOptions& b) { return same_settings(a, b); }
+
+Adam::Adam(const std::vector<OptimizerParamGroup>& param_groups, const AdamOptions& defaults)
+    : Optimizer(param_groups, defaults.clone()) {}
+
+Adam::Adam(std::vector<Tensor> params, const AdamOptions& defaults)
+    : Optimizer(std::move(params), defaults.clone()) {}
+
+Tensor Adam::step(LossClosure closure) {
+  return take_step<AdamOptions, AdamParamState>("Adam", *this, closure, /*decoupled=*/false);
+}
+
+void AdamWOptions::inherit_from(const OptimizerOptions& defaults) {
+  const auto& other = detail::downcast<const AdamWOptions>("AdamWOptions", "defaults", defaults);
+  lr_.inherit(other.lr_);
+  betas_.inherit(other.betas_);
+  eps_.inherit(other.eps_);
+  weight_decay_.inherit(other.weight_decay_);
+  amsgrad_.inherit(other.amsgrad_);
+}
+
+void AdamWOptions::check_values() const { check("AdamW", *this); }
+
+bool operator==(const AdamWOptions& a, const AdamWOptions& b) { return same_settings(a, b); }
+
+AdamW::AdamW(const std::vector<OptimizerParamGroup>& param_groups, const AdamWOptions& defaults)
+    : Optimizer(param_groups, defaults.clone()) {}
+
+AdamW::AdamW(std::vector<Tensor> params, const AdamWOptions& defaults)
+    : Optimizer(std::move(params), defaults.clone()) {}
+
+Tensor AdamW::step(LossClosure closure) {
+  return take_step<AdamWOptions, AdamWParamState>("AdamW", *this, closure, /*decoupled=*/true);
+}
+
+}  // namespace torch::optim

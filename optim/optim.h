@@ -1,0 +1,8 @@
+// The optimizers and learning rate schedulers.
+#pragma once
+
+#include "taper/optim/adam.h"
+#include "taper/optim/optimizer.h"
+#include "taper/optim/rmsprop.h"
+#include "taper/optim/schedulers.h"
+#include "taper/optim/sgd.h"

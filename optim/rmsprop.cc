@@ -1,0 +1,65 @@
+#include "taper/optim/rmsprop.h"
+
+#include <array>
+#include <utility>
+
+#include "taper/aten/core/grad_mode.h"
+#include "taper/aten/ops/optimizer/ops.gen.h"
+#include "taper/optim/step_plan.h"
+
+namespace torch::optim {
+
+void RMSpropOptions::inherit_from(const OptimizerOptions& defaults) {
+  const auto& other =
+      detail::downcast<const RMSpropOptions>("RMSpropOptions", "defaults", defaults);
+  lr_.inherit(other.lr_);
+  alpha_.inherit(other.alpha_);
+  eps_.inherit(other.eps_);
+  weight_decay_.inherit(other.weight_decay_);
+  momentum_.inherit(other.momentum_);
+  centered_.inherit(other.centered_);
+}
+
+void RMSpropOptions::check_values() const {
+  TORCH_CHECK(lr() >= 0, "RMSprop: Invalid learning rate: ", lr());
+  TORCH_CHECK(alpha() >= 0, "RMSprop: Invalid alpha value: ", alpha());
+  TORCH_CHECK(eps() >= 0, "RMSprop: Invalid epsilon value: ", eps());
+  TORCH_CHECK(weight_decay() >= 0, "RMSprop: Invalid weight_decay value: ", weight_decay());
+  TORCH_CHECK(momentum() >= 0, "RMSprop: Invalid momentum value: ", momentum());
+}
+
+bool operator==(const RMSpropOptions& a, const RMSpropOptions& b) {
+  return a.lr() == b.lr() && a.alpha() == b.alpha() && a.eps() == b.eps() &&
+         a.weight_decay() == b.weight_decay() && a.momentum() == b.momentum() &&
+         a.centered() == b.centered();
+}
+
+RMSprop::RMSprop(const std::vector<OptimizerParamGroup>& param_groups,
+                 const RMSpropOptions& defaults)
+    : Optimizer(param_groups, defaults.clone()) {}
+
+RMSprop::RMSprop(std::vector<Tensor> params, const RMSpropOptions& defaults)
+    : Optimizer(std::move(params), defaults.clone()) {}
+
+Tensor RMSprop::step(LossClosure closure) {
+  Tensor loss = detail::evaluate(closure);
+  const NoGradGuard no_grad;
+  const auto buffers = [](const RMSpropOptions& options, RMSpropParamState& state) {
+    return std::array{
+        detail::Buffer{"square_avg", &state.square_avg()},
+        detail::Buffer{"grad_avg", &state.grad_avg(), options.centered()},
+        detail::Buffer{"momentum_buffer", &state.momentum_buffer(), options.momentum() > 0}};
+  };
+  for (const auto& [param, options, state, has_new_buffers] :
+       detail::plan_step<RMSpropOptions, RMSpropParamState>("RMSprop", *this, buffers)) {
+    ++state->step();
+    at::internal::rmsprop_update(*param, param->grad(), state->square_avg(),
+                                 options->centered() ? state->grad_avg() : Tensor(),
+                                 options->momentum() > 0 ? state->momentum_buffer() : Tensor(),
+                                 options->lr(), options->alpha(), options->eps(),
+                                 options->weight_decay(), options->momentum());
+  }
+  return loss;
+}
+
+}  // namespace torch::optim

@@ -1,0 +1,108 @@
+// How the built-in optimizers keep a failed step from changing anything: they check and allocate
+// for every parameter before they update the first.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "taper/aten/ops/functions.h"
+#include "taper/optim/optimizer.h"
+
+namespace torch::optim::detail {
+
+/// One tensor of a parameter's state, and whether the group's options call for it.
+struct Buffer {
+  const char* name;
+  Tensor* tensor;
+  bool is_used = true;
+};
+
+/// A parameter that is ready for its update.
+template <class Options, class State>
+struct Update {
+  const Tensor* param;
+  const Options* options;
+  State* state;  ///< Null if it has none and needs none.
+  bool has_new_buffers;
+};
+
+/// Calls `closure`, if there is one, with gradients on.
+Tensor evaluate(const Optimizer::LossClosure& closure);
+
+/// Checks that `param` can be updated from its gradient.
+void check_parameter(const char* optimizer, const Tensor& param);
+
+/// Checks that `buffer` can be updated along with `param`.
+void check_buffer(const char* optimizer, const Buffer& buffer, const Tensor& param);
+
+/// Checks that no parameter has been listed twice since its group was added.
+void check_distinct(const char* optimizer, const std::vector<OptimizerParamGroup>& groups);
+
+/// Casts options or state to the type that `optimizer` uses, or throws.
+template <class Derived, class Base>
+Derived& downcast(const char* optimizer, const char* what, Base& base) {
+  auto* derived = dynamic_cast<Derived*>(&base);
+  TORCH_CHECK(derived != nullptr, optimizer, ": got the ", what, " of another kind of optimizer");
+  return *derived;
+}
+
+/// Gives zeros to the buffers that are missing: to all of them, or to none if memory runs out.
+template <class Options, class State, class ListBuffers>
+void add_buffers(std::vector<Update<Options, State>>& updates, Optimizer::StateMap& states,
+                 const ListBuffers& list_buffers) {
+  std::vector<std::pair<Update<Options, State>*, State>> completed;
+  for (Update<Options, State>& update : updates) {
+    if (!update.has_new_buffers) continue;
+    State state = update.state != nullptr ? *update.state : State();
+    for (const Buffer& buffer : list_buffers(*update.options, state)) {
+      if (!buffer.is_used || buffer.tensor->defined()) continue;
+      *buffer.tensor = at::zeros_like(*update.param);
+    }
+    completed.emplace_back(&update, std::move(state));
+  }
+  for (auto& [update, state] : completed) {
+    if (update->state == nullptr) {
+      auto created = std::make_unique<State>();
+      update->state = created.get();
+      states[update->param->unsafeGetTensorImpl()] = std::move(created);
+    }
+    *update->state = std::move(state);
+  }
+}
+
+/// Lists the parameters that have gradients, each checked and with all its buffers.
+/// `list_buffers(options, state)` returns an array of `Buffer`.
+template <class Options, class State, class ListBuffers>
+std::vector<Update<Options, State>> plan_step(const char* name, Optimizer& optimizer,
+                                              const ListBuffers& list_buffers) {
+  check_distinct(name, optimizer.param_groups());
+  std::vector<Update<Options, State>> updates;
+  updates.reserve(optimizer.size());
+  State blank;
+  for (const OptimizerParamGroup& group : optimizer.param_groups()) {
+    const auto& options = downcast<const Options>(name, "options", group.options());
+    for (const Tensor& param : group.params()) {
+      if (!param.grad().defined()) continue;
+      check_parameter(name, param);
+      // Looking a parameter up with [] leaves a null entry behind.
+      const auto entry = optimizer.state().find(param.unsafeGetTensorImpl());
+      const bool has_state = entry != optimizer.state().end() && entry->second != nullptr;
+      State* state = has_state ? &downcast<State>(name, "state", *entry->second) : nullptr;
+      bool has_new_buffers = false;
+      for (const Buffer& buffer : list_buffers(options, has_state ? *state : blank)) {
+        if (!buffer.is_used) continue;
+        if (buffer.tensor->defined()) {
+          check_buffer(name, buffer, param);
+        } else {
+          has_new_buffers = true;
+        }
+      }
+      updates.push_back({&param, &options, state, has_new_buffers});
+    }
+  }
+  add_buffers(updates, optimizer.state(), list_buffers);
+  return updates;
+}
+
+}  // namespace torch::optim::detail
