@@ -46,6 +46,25 @@ TEST(Pointwise, MixedDtypesAndStridesAreRightAcrossTiles) {
   }
 }
 
+TEST(Pointwise, ShortRowsBroadcastAlongEitherDimension) {
+  const int64_t blocks = 2, rows = 700;
+  for (int64_t width : {2, 3, 16, 17}) {
+    // The gaps keep rows and blocks from merging.
+    const Tensor padded = torch::zeros({blocks, rows + 1, width + 1}, torch::kDouble);
+    Tensor out = padded.narrow(1, 0, rows).narrow(2, 0, width);
+    torch::addcmul_out(out, counting({blocks, 1, width}).to(torch::kInt),
+                       counting({rows, 1}).to(torch::kFloat),
+                       counting({rows, width}).to(torch::kLong) % 5);
+    Doubles expected(padded.numel(), 0);
+    for (int64_t i = 0; i < out.numel(); ++i) {
+      const int64_t block = i / (rows * width), row = i / width % rows, column = i % width;
+      expected[(block * (rows + 1) + row) * (width + 1) + column] =
+          static_cast<double>(block * width + column + row * ((row * width + column) % 5));
+    }
+    ASSERT_EQ(elements(padded), expected) << width;
+  }
+}
+
 TEST(Pointwise, EveryTailLengthLeavesItsNeighboursAlone) {
   for (auto dtype : {torch::kFloat, torch::kDouble, torch::kLong, torch::kBool}) {
     for (int64_t n = 1; n <= 130; ++n) {
