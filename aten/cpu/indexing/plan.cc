@@ -1,0 +1,157 @@
+#include "taper/aten/cpu/indexing/plan.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "taper/aten/core/error.h"
+#include "taper/aten/core/parallel.h"
+#include "taper/aten/cpu/copy.h"
+#include "taper/aten/ops/indexing/shapes.h"
+
+namespace at::cpu {
+namespace {
+
+constexpr int64_t kGrain = 32768;
+
+/// Returns the stride of `tensor`, broadcast to `rank` dimensions, along dimension `dim` of those.
+int64_t broadcast_stride(const TensorBase& tensor, int64_t dim, int64_t rank) {
+  dim -= rank - tensor.dim();
+  return dim < 0 || tensor.sizes()[dim] == 1 ? 0 : tensor.strides()[dim];
+}
+
+/// Returns `index` as contiguous int64, with size 1 in each dimension that only repeats it.
+TensorBase compact(const TensorBase& index) {
+  if (index.is_contiguous()) return dense(index, kLong);
+  Geometry distinct{{}, index.strides(), index.storage_offset()};
+  for (int64_t d = 0; d < index.dim(); ++d) {
+    distinct.sizes.push_back(index.strides()[d] == 0 ? 1 : index.sizes()[d]);
+  }
+  return dense(alias_with(index, distinct), kLong);
+}
+
+/// Throws unless each element of the contiguous int64 `index` lies in [lowest, size).
+void check_range(const char* op, const TensorBase& index, int64_t lowest, int64_t dim,
+                 int64_t size) {
+  const int64_t* values = index.const_data_ptr<int64_t>();
+  std::atomic<bool> any_outside = false;
+  parallel_for(0, index.numel(), kGrain, [&](int64_t begin, int64_t end) {
+    // One of the two differences is negative for an index outside the range. Gathering their sign
+    // bits vectorizes even where there is no 64-bit comparison.
+    const uint64_t first = lowest;
+    const uint64_t last = size - 1;
+    uint64_t signs = 0;
+#pragma omp simd reduction(| : signs)
+    for (int64_t i = begin; i < end; ++i) signs |= (values[i] - first) | (last - values[i]);
+    if (signs >> 63) any_outside = true;
+  });
+  if (!any_outside) return;
+  for (int64_t i = 0; i < index.numel(); ++i) {
+    TORCH_CHECK_INDEX(values[i] >= lowest && values[i] < size, op, ": index out of range: index ",
+                      values[i], " is out of bounds for dimension ", dim, " with size ", size);
+  }
+}
+
+/// Starts a walk in which `index` holds positions along dimension `dim` of `indexed`.
+Walk along_dim(const char* op, const TensorBase& indexed, int64_t dim, const TensorBase& index) {
+  Walk walk;
+  walk.index = compact(index);
+  walk.bound = indexed.dim() == 0 ? 1 : indexed.sizes()[dim];
+  walk.scale = indexed.dim() == 0 ? 0 : indexed.strides()[dim];
+  check_range(op, walk.index, 0, dim, walk.bound);
+  return walk;
+}
+
+/// Returns `index`, broadcast to `sizes`, as contiguous int64.
+TensorBase broadcast_index(const TensorBase& index, IntArrayRef sizes) {
+  if (index.sizes() == sizes) return dense(index, kLong);
+  TensorBase result = allocate(Spec(sizes, kLong));
+  copy_into(result, index);
+  return result;
+}
+
+/// Starts a walk whose index holds, for each position in `sizes`, the offset that `indices` name.
+Walk along_offsets(const char* op, const TensorBase& indexed, ArrayRef<TensorBase> indices,
+                   IntArrayRef sizes) {
+  Walk walk;
+  walk.index = allocate(Spec(sizes, kLong));
+  walk.bound = 1;
+  int64_t* offsets = walk.index.data_ptr<int64_t>();
+  std::fill_n(offsets, walk.index.numel(), 0);
+  for (int64_t d = 0; d < std::ssize(indices); ++d) {
+    if (!indices[d].defined()) continue;
+    const TensorBase index = broadcast_index(indices[d], sizes);
+    const int64_t size = indexed.sizes()[d];
+    check_range(op, index, -size, d, size);
+    // An empty tensor's strides can be anything, and the walk visits none of its elements.
+    if (indexed.numel() == 0) continue;
+    const int64_t stride = indexed.strides()[d];
+    const int64_t* values = index.const_data_ptr<int64_t>();
+    parallel_for(0, index.numel(), kGrain, [=](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        offsets[i] += (values[i] + (values[i] < 0 ? size : 0)) * stride;
+      }
+    });
+    walk.bound += (size - 1) * stride;
+  }
+  return walk;
+}
+
+}  // namespace
+
+Walk plan_slices(const char* op, const TensorBase& indexed, int64_t dim, const TensorBase& index,
+                 const TensorBase& plain) {
+  dim = wrap_dim(op, dim, indexed.dim());
+  Walk walk = along_dim(op, indexed, dim, index);
+  // The dimensions of `plain` that are not those of `indexed` run over the index.
+  const int64_t rank = plain.dim();
+  const int64_t index_rank = rank - std::max<int64_t>(indexed.dim() - 1, 0);
+  for (int64_t d = 0; d < rank; ++d) {
+    WalkAxis axis{.size = plain.sizes()[d], .plain = plain.strides()[d]};
+    if (d < dim) {
+      axis.indexed = indexed.strides()[d];
+    } else if (d < dim + index_rank) {
+      axis.index = broadcast_stride(walk.index, d - dim, index_rank);
+    } else {
+      axis.indexed = indexed.strides()[d - index_rank + 1];
+    }
+    walk.add_axis(axis);
+  }
+  return walk;
+}
+
+Walk plan_elements(const char* op, const TensorBase& indexed, int64_t dim, const TensorBase& index,
+                   const TensorBase& plain) {
+  dim = wrap_dim(op, dim, indexed.dim());
+  Walk walk = along_dim(op, indexed, dim, index);
+  if (index.numel() == 0) {
+    walk.add_axis({.size = 0});
+    return walk;
+  }
+  const int64_t rank = index.dim();
+  for (int64_t d = 0; d < rank; ++d) {
+    walk.add_axis({.size = index.sizes()[d],
+                   .indexed = d == dim ? 0 : indexed.strides()[d],
+                   .plain = broadcast_stride(plain, d, rank),
+                   .index = broadcast_stride(walk.index, d, rank)});
+  }
+  return walk;
+}
+
+Walk plan_advanced(const char* op, const TensorBase& indexed, ArrayRef<TensorBase> indices,
+                   const TensorBase& plain) {
+  const shape::AdvancedIndex layout(op, indexed.sizes(), indices);
+  Walk walk = along_offsets(op, indexed, indices, layout.index_sizes);
+  const int64_t rank = std::ssize(layout.sizes);
+  for (int64_t d = 0, index_dim = 0; d < rank; ++d) {
+    WalkAxis axis{.size = layout.sizes[d], .plain = broadcast_stride(plain, d, rank)};
+    if (layout.origins[d] == shape::AdvancedIndex::kFromIndices) {
+      axis.index = walk.index.strides()[index_dim++];
+    } else {
+      axis.indexed = indexed.strides()[layout.origins[d]];
+    }
+    walk.add_axis(axis);
+  }
+  return walk;
+}
+
+}  // namespace at::cpu
