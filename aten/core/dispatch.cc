@@ -1,0 +1,18 @@
+#include "taper/aten/core/dispatch.h"
+
+namespace at {
+
+void Dispatch::add_foreign(const TensorImpl& impl) {
+  TORCH_CHECK(impl.device() == device_, op_,
+              ": Expected all tensors to be on the same device, but found ", device_, " and ",
+              impl.device(), "; move one with to()");
+  // Beside dense inputs, the special layout decides.
+  if (backend_ == Backend::CPU || impl.layout() != Layout::Strided) backend_ = impl.backend();
+}
+
+void Dispatch::throw_no_kernel() const {
+  TORCH_CHECK_NOT_IMPLEMENTED(false, op_, ": the ", toString(backend_),
+                              " backend has no kernel for this op");
+}
+
+}  // namespace at

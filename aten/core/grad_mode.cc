@@ -1,0 +1,7 @@
+#include "taper/aten/core/grad_mode.h"
+
+namespace c10::detail {
+
+[[gnu::tls_model("initial-exec")]] __thread uint8_t disregarded_flags = 0;
+
+}  // namespace c10::detail

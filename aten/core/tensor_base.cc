@@ -1,0 +1,108 @@
+#include "taper/aten/core/tensor_base.h"
+
+#include "taper/aten/core/device_guard.h"
+
+namespace at {
+namespace {
+
+size_t bytes_needed(const char* op, const Geometry& geometry, size_t itemsize) {
+  const int64_t extent = checked_extent(op, geometry.sizes, geometry.strides, geometry.offset);
+  int64_t bytes = 0;
+  const bool overflows = __builtin_mul_overflow(extent, itemsize, &bytes);
+  TORCH_CHECK(!overflows, op, ": Storage size calculation overflowed with sizes ",
+              IntArrayRef(geometry.sizes), " and ", itemsize, " bytes per element");
+  return static_cast<size_t>(bytes);
+}
+
+void check_fits(const char* op, const Storage& storage, const Geometry& geometry, size_t itemsize) {
+  const size_t bytes = bytes_needed(op, geometry, itemsize);
+  TORCH_CHECK(bytes <= storage.nbytes(), op, ": sizes ", IntArrayRef(geometry.sizes), ", strides ",
+              IntArrayRef(geometry.strides), " and offset ", geometry.offset, " need ", bytes,
+              " bytes and are out of bounds for storage of size ", storage.nbytes());
+}
+
+Storage allocate_storage(size_t bytes, Device device) {
+  if (device.is_cpu()) return {bytes, GetCPUAllocator()};
+  const DeviceGuard guard(device);
+  return {bytes, GetAllocator(device.type())};
+}
+
+}  // namespace
+
+std::string TensorBase::toString() const {
+  if (!defined()) return "UndefinedType";
+  return str(c10::toString(impl_->backend()), c10::toString(scalar_type()), "Type");
+}
+
+void TensorBase::throw_undefined(const char* op) {
+  TORCH_CHECK(false, op, ": Expected a proper Tensor but got an undefined one");
+}
+
+void TensorBase::throw_wrong_dtype(ScalarType wanted) const {
+  if (!defined()) throw_undefined("data_ptr");
+  TORCH_CHECK(false, "data_ptr: expected scalar type ", wanted, " but found ", scalar_type(),
+              "; convert the tensor with to()");
+}
+
+Spec Spec::like(const TensorBase& tensor) {
+  if (tensor.is_non_overlapping_and_dense()) {
+    return strided(tensor.sizes(), tensor.strides(), tensor.scalar_type());
+  }
+  return strided(tensor.sizes(), dense_strides_like(tensor.sizes(), tensor.strides()),
+                 tensor.scalar_type());
+}
+
+bool Spec::describes_layout_of(const TensorBase& tensor) const {
+  if (tensor.sizes() != IntArrayRef(sizes)) return false;
+  for (size_t d = 0; d < sizes.size(); ++d) {
+    if (sizes[d] != 1 && tensor.strides()[d] != strides[d]) return false;
+  }
+  return true;
+}
+
+TensorBase allocate(const Spec& spec, Device device, const char* op) {
+  if (spec.dtype == ScalarType::Undefined) return {};
+  Geometry geometry{spec.sizes, spec.strides};
+  Storage storage = allocate_storage(bytes_needed(op, geometry, elementSize(spec.dtype)), device);
+  return TensorBase(
+      make_intrusive<TensorImpl>(std::move(storage), spec.dtype, std::move(geometry)));
+}
+
+TensorBase wrap_storage(Storage storage, ScalarType dtype, const Geometry& geometry) {
+  const char* op = "from_blob";
+  TORCH_CHECK(static_cast<bool>(storage), op, ": a strided tensor needs a storage");
+  TORCH_CHECK(dtype != ScalarType::Undefined, op, ": a tensor needs a dtype");
+  const size_t itemsize = elementSize(dtype);
+  check_fits(op, storage, geometry, itemsize);
+  TORCH_CHECK(storage.data() || checked_numel(op, geometry.sizes) == 0, op,
+              ": the data pointer of a tensor with sizes ", IntArrayRef(geometry.sizes),
+              " is null");
+  const size_t alignment = isComplexType(dtype) ? itemsize / 2 : itemsize;
+  TORCH_CHECK(reinterpret_cast<uintptr_t>(storage.data()) % alignment == 0, op, ": ", dtype,
+              " data must be aligned to ", alignment, " bytes; copy it to an aligned buffer");
+  return TensorBase(make_intrusive<TensorImpl>(std::move(storage), dtype, geometry));
+}
+
+void check_in_bounds(const char* op, const TensorBase& tensor, const Geometry& geometry) {
+  const TensorImpl& impl = tensor.defined_impl(op);
+  check_fits(op, impl.storage(), geometry, impl.itemsize());
+}
+
+TensorBase alias_with(const TensorBase& tensor, Geometry geometry, const char* op) {
+  check_in_bounds(op, tensor, geometry);
+  return TensorBase(make_intrusive<TensorImpl>(tensor.impl(), std::move(geometry)));
+}
+
+TensorBase alias_of(const TensorBase& tensor) {
+  const TensorImpl& impl = tensor.defined_impl("alias");
+  return TensorBase(make_intrusive<TensorImpl>(impl, impl.geometry()));
+}
+
+void resize_to(const char* op, const TensorBase& tensor, const Spec& spec) {
+  TensorImpl& impl = tensor.defined_impl(op);
+  Geometry geometry{spec.sizes, spec.strides, tensor.storage_offset()};
+  impl.storage().reserve(bytes_needed(op, geometry, impl.itemsize()));
+  impl.set_geometry(std::move(geometry));
+}
+
+}  // namespace at

@@ -1,0 +1,70 @@
+#include "taper/aten/core/tensor_impl.h"
+
+#include <utility>
+
+namespace c10 {
+
+TensorImpl::TensorImpl() : version_(make_intrusive<VersionCounter>()), geometry_{{0}, {1}} {}
+
+TensorImpl::TensorImpl(Storage storage, ScalarType dtype, Geometry geometry)
+    : itemsize_(static_cast<uint8_t>(elementSize(dtype))),
+      dtype_(dtype),
+      device_(storage.device()),
+      backend_(device_.is_cpu() ? Backend::CPU : backend_of(device_.type(), Layout::Strided)),
+      storage_(std::move(storage)),
+      version_(make_intrusive<VersionCounter>()),
+      geometry_(std::move(geometry)) {
+  refresh_cached_properties();
+}
+
+TensorImpl::TensorImpl(const TensorImpl& source, Geometry geometry)
+    : flags_(source.flags_ & kLazyFlags),
+      itemsize_(source.itemsize_),
+      dtype_(source.dtype_),
+      device_(source.device_),
+      backend_(source.backend_),
+      storage_(source.storage_),
+      version_(source.version_),
+      geometry_(std::move(geometry)) {
+  refresh_cached_properties();
+}
+
+const TensorImpl& TensorImpl::undefined() {
+  static const auto* const impl = new TensorImpl;
+  return *impl;
+}
+
+void TensorImpl::set_geometry(Geometry geometry) {
+  geometry_ = std::move(geometry);
+  refresh_cached_properties();
+}
+
+void TensorImpl::set_data(const TensorImpl& source) {
+  flags_ = (flags_ & ~kLazyFlags) | (source.flags_ & kLazyFlags);
+  itemsize_ = source.itemsize_;
+  dtype_ = source.dtype_;
+  device_ = source.device_;
+  backend_ = source.backend_;
+  storage_ = source.storage_;
+  set_geometry(source.geometry_);
+}
+
+void TensorImpl::set_base(intrusive_ptr<TensorImpl> base, ViewOrigin origin) {
+  base_ = std::move(base);
+  view_origin_ = origin;
+  mark_history_fresh();
+}
+
+void TensorImpl::refresh_cached_properties() {
+  int64_t numel = 1;
+  bool contiguous = true;
+  for (size_t d = geometry_.sizes.size(); d-- > 0;) {
+    const int64_t size = geometry_.sizes[d];
+    contiguous &= size == 1 || geometry_.strides[d] == numel;
+    numel *= size;
+  }
+  numel_ = numel;
+  is_contiguous_ = contiguous || numel == 0;
+}
+
+}  // namespace c10

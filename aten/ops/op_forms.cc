@@ -1,0 +1,51 @@
+#include "taper/aten/ops/op_forms.h"
+
+namespace at {
+
+void throw_not_differentiable(const char* op) {
+  TORCH_CHECK(false, op,
+              ": an argument requires grad, but this op has no derivative for it; detach "
+              "it or use torch::NoGradGuard");
+}
+
+void throw_out_requires_grad(const char* op) {
+  TORCH_CHECK(false, op,
+              ": functions with out=... arguments don't support automatic "
+              "differentiation, but one of the arguments requires grad");
+}
+
+const Tensor& or_undefined(const std::optional<Tensor>& tensor) {
+  static const Tensor undefined;
+  return tensor ? *tensor : undefined;
+}
+
+std::vector<Tensor> or_undefined(const List<std::optional<Tensor>>& tensors) {
+  std::vector<Tensor> result;
+  for (const std::optional<Tensor>& tensor : tensors) result.push_back(or_undefined(tensor));
+  return result;
+}
+
+TensorBases bases_of(TensorList tensors) { return {tensors.begin(), tensors.end()}; }
+
+Tensor resolved(const Tensor& tensor) {
+  const uint8_t lazy = flags_of(tensor) & kLazyFlags;
+  if (lazy == 0) return tensor;
+  Tensor values = toggled(tensor, lazy);
+  if (lazy & kConjugateFlag) values = values.conj_physical();
+  if (lazy & kNegativeFlag) values = values.neg();
+  return values;
+}
+
+std::vector<Tensor> resolved(TensorList tensors) {
+  std::vector<Tensor> result;
+  for (const Tensor& tensor : tensors) result.push_back(resolved(tensor));
+  return result;
+}
+
+const Tensor& unresolvable(const Dispatch& dispatch, const Tensor& tensor) {
+  TORCH_CHECK((flags_of(tensor) & kLazyFlags) == 0, dispatch.op(),
+              ": cannot update a lazily conjugated or negated view; clone it first");
+  return tensor;
+}
+
+}  // namespace at

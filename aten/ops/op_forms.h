@@ -1,0 +1,62 @@
+#pragma once
+
+// The vocabulary of the generated dispatch code.
+
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "taper/aten/core/dispatch.h"
+#include "taper/aten/ops/destination.h"
+#include "taper/aten/ops/pointwise_call.h"
+#include "taper/aten/ops/views.h"
+
+namespace at {
+
+inline uint8_t flags_of(const Tensor& tensor) {
+  return tensor.defined() ? tensor.unsafeGetTensorImpl()->flags() : 0;
+}
+
+inline uint8_t flags_of(TensorList tensors) {
+  uint8_t flags = 0;
+  for (const Tensor& tensor : tensors) flags |= flags_of(tensor);
+  return flags;
+}
+
+/// Whether autograd must record an op on these tensors and lists of them.
+template <class... Inputs>
+bool records(const Inputs&... inputs) {
+  return ((flags_of(inputs) | ...) & ~c10::detail::disregarded_flags & kRequiresGradFlag) != 0;
+}
+
+[[noreturn]] void throw_not_differentiable(const char* op);
+[[noreturn]] void throw_out_requires_grad(const char* op);
+
+/// Turns absent arguments into undefined tensors.
+const Tensor& or_undefined(const std::optional<Tensor>& tensor);
+std::vector<Tensor> or_undefined(const List<std::optional<Tensor>>& tensors);
+
+/// A list of tensors as kernels see it.
+using TensorBases = SmallVector<TensorBase, 8>;
+TensorBases bases_of(TensorList tensors);
+
+/// Returns the values of a tensor without lazy bits, which takes a copy if it has any.
+Tensor resolved(const Tensor& tensor);
+std::vector<Tensor> resolved(TensorList tensors);
+
+/// Returns `tensor`, which the op writes to, or throws if it has lazy bits.
+const Tensor& unresolvable(const Dispatch& dispatch, const Tensor& tensor);
+
+/// Applies the `requires_grad` of a factory's options.
+inline Tensor with_requires_grad(Tensor result, bool requires_grad) {
+  if (requires_grad) result.set_requires_grad(true);
+  return result;
+}
+
+template <class... Tensors>
+std::tuple<Tensors...> standalone(std::tuple<Tensors...> results) {
+  return std::apply([](auto&... each) { return std::tuple(standalone(std::move(each))...); },
+                    results);
+}
+
+}  // namespace at

@@ -1,0 +1,61 @@
+#include "taper/autograd/accumulate_grad.h"
+
+#include "taper/aten/core/grad_mode.h"
+#include "taper/aten/ops/views.h"
+#include "taper/autograd/node_hooks.h"
+
+namespace torch::autograd {
+
+AccumulateGrad::AccumulateGrad(const Tensor& owner)
+    : owner_strides_(owner.strides()), layout_(Spec::like(owner)) {
+  add_input(owner);
+}
+
+void AccumulateGrad::accumulate(Tensor increment) {
+  const std::lock_guard lock(mutex_);
+  TORCH_CHECK(state_ != State::kSuperseded,
+              "backward: a leaf has changed its sizes, dtype or device since the forward pass");
+  if (state_ == State::kFrozen) return;
+
+  if (!grad_.defined()) {
+    const bool adoptable = !GradMode::is_enabled() && layout_.describes_layout_of(increment) &&
+                           increment.impl().flags() == 0 && is_unshared(increment);
+    grad_ = adoptable ? standalone(std::move(increment))
+                      : Tensor(allocate(layout_, increment.device())).copy_(increment);
+  } else if (GradMode::is_enabled() || grad_.requires_grad()) {
+    // A gradient that has a history must keep the value that its history describes.
+    grad_ = grad_.add(increment);
+  } else {
+    grad_.add_(increment);
+  }
+}
+
+void AccumulateGrad::set_frozen(bool frozen) {
+  const std::lock_guard lock(mutex_);
+  state_ = frozen ? State::kFrozen : State::kActive;
+}
+
+bool AccumulateGrad::fits(const Tensor& owner) const {
+  const InputMetadata& expected = input_metadata(0);
+  return owner.scalar_type() == expected.dtype && owner.impl().device() == expected.device &&
+         owner.sizes() == IntArrayRef(expected.sizes) &&
+         owner.strides() == IntArrayRef(owner_strides_);
+}
+
+intrusive_ptr<AccumulateGrad> AccumulateGrad::successor_for(const Tensor& owner) {
+  auto successor = make_intrusive<AccumulateGrad>(owner);
+  const std::lock_guard lock(mutex_);
+  successor->grad_ = std::move(grad_);
+  if (hooks()) successor->mutable_hooks().adopt(*hooks());
+  successor->state_ = std::exchange(state_, State::kSuperseded);
+  return successor;
+}
+
+void AccumulateGrad::abandon() {
+  Tensor dropped;  // Its graph is destroyed outside the lock.
+  const std::lock_guard lock(mutex_);
+  dropped = std::move(grad_);
+  state_ = State::kFrozen;
+}
+
+}  // namespace torch::autograd

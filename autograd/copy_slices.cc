@@ -1,0 +1,71 @@
+#include "taper/autograd/copy_slices.h"
+
+#include "taper/aten/core/grad_mode.h"
+#include "taper/aten/core/overlap.h"
+#include "taper/aten/ops/views.h"
+
+namespace torch::autograd {
+
+CopySlices::CopySlices(const Tensor& base, const Tensor& view, intrusive_ptr<Node> inner,
+                       size_t self_edge)
+    : base_(Spec::strided(base.sizes(), base.strides(), base.scalar_type())),
+      window_{view.sizes(), view.strides(), view.storage_offset() - base.storage_offset()},
+      lazy_toggles_((base.impl().flags() ^ view.impl().flags()) & kLazyFlags),
+      inner_(std::move(inner)),
+      self_edge_(self_edge) {
+  for (size_t i = 0; i < inner_->num_outputs(); ++i) {
+    if (i == self_edge) {
+      add_edge(base);
+    } else {
+      add_edge(inner_->next_edge(i));
+    }
+  }
+}
+
+bool CopySlices::can_describe(const Tensor& base, const Tensor& view) {
+  const auto end_of = [](const Tensor& tensor) {
+    return checked_extent("", tensor.sizes(), tensor.strides(), tensor.storage_offset());
+  };
+  return base.is_alias_of(view) && !has_internal_overlap(base) &&
+         view.storage_offset() >= base.storage_offset() && end_of(view) <= end_of(base);
+}
+
+void CopySlices::backward(const BackwardCall& call) {
+  // A loop that fills a tensor piece by piece then costs each piece, not the whole, per step.
+  Tensor whole = std::move(call.grads[0]);
+  const bool reusable = !GradMode::is_enabled() && base_.describes_layout_of(whole) &&
+                        whole.is_non_overlapping_and_dense() && whole.impl().flags() == 0 &&
+                        is_unshared(whole);
+  if (!reusable) {
+    const Tensor fresh = allocate(base_, whole.device());
+    // A window made by as_strided can look into the gaps between the base's elements.
+    if (!fresh.is_non_overlapping_and_dense()) {
+      fresh.as_strided({static_cast<int64_t>(fresh.storage().nbytes() / fresh.itemsize())}, {1})
+          .zero_();
+    }
+    whole = fresh.copy_(whole);
+  }
+  const Tensor window = with_lazy_bits(
+      whole.as_strided(window_.sizes, window_.strides, whole.storage_offset() + window_.offset),
+      lazy_toggles_);
+
+  Tensor window_grad = window.clone();
+  inner_->backward({&window_grad, call.needs, call.results});
+  if (!call.needs[self_edge_]) return;
+
+  Tensor& self_grad = call.results[self_edge_];
+  // Only a fill can have written to a window that overlaps itself, and it passes nothing on.
+  if (self_grad.defined() && !has_internal_overlap(window)) {
+    window.copy_(self_grad);
+  } else {
+    window.zero_();
+  }
+  self_grad = std::move(whole);
+}
+
+void CopySlices::release_variables() {
+  // A graph from `create_graph` may lead to the inner node directly, and still has to run it.
+  if (inner_.unique()) inner_->release_variables();
+}
+
+}  // namespace torch::autograd

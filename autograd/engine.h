@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "taper/autograd/node.h"
+
+namespace torch::autograd {
+
+/// What one pass over the graph is to do.
+struct BackwardPass {
+  enum class Goal : uint8_t {
+    /// Add to `grad()` of the targets, or of every leaf if there are none.
+    kAccumulate,
+    /// Return the gradients that reach the targets.
+    kCapture,
+  };
+
+  Goal goal;
+  ArrayRef<Edge> roots;
+  /// One gradient for each root.
+  TensorList seeds;
+  ArrayRef<Edge> targets;
+  bool retain_graph;
+  bool create_graph;
+};
+
+/// Runs the pass on the calling thread, visiting only the nodes that lead to a target. With
+/// `kCapture`, returns one gradient per target, undefined if none reached it.
+variable_list run_backward(const BackwardPass& pass);
+
+}  // namespace torch::autograd

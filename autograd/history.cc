@@ -1,0 +1,157 @@
+#include "taper/autograd/history.h"
+
+#include <mutex>
+
+#include "taper/aten/core/grad_mode.h"
+#include "taper/aten/ops/views.h"
+#include "taper/autograd/copy_slices.h"
+#include "taper/autograd/node_hooks.h"
+
+namespace torch::autograd {
+namespace {
+
+// Merely reading a view can bring its history up to date, and threads may share what they read.
+std::mutex& refresh_mutex() {
+  static auto* const mutex = new std::mutex;
+  return *mutex;
+}
+
+const char* describe(ViewOrigin origin) {
+  return origin == ViewOrigin::kNoGrad ? "A view was created in no_grad mode"
+                                       : "A view was returned by a custom Function";
+}
+
+// Note [Stale views]
+// A write through any alias bumps the version that a base shares with its views. A view whose
+// history is older than that derives a new one from its base's, as one strided window on it.
+void refresh_view(const Tensor& view) {
+  const std::lock_guard lock(refresh_mutex());
+  TensorImpl& impl = *view.unsafeGetTensorImpl();
+  if (!impl.has_stale_history()) return;
+  const Tensor base(impl.base());
+  // After `set_data` on the base, the view is alone with the old memory.
+  if (base.requires_grad() && base.is_alias_of(view)) {
+    TORCH_CHECK(impl.view_origin() == ViewOrigin::kDefault, describe(impl.view_origin()),
+                " and its base or another view of its base has been modified inplace; clone or "
+                "detach the view before the write");
+    const AutoGradMode recording(true);
+    const Tensor window = base.as_strided(view.sizes(), view.strides(), view.storage_offset());
+    attach(view, history_of(with_lazy_bits(window, impl.flags())));
+  }
+  impl.mark_history_fresh();
+}
+
+}  // namespace
+
+AutogradMeta::~AutogradMeta() {
+  if (accumulator) accumulator->abandon();
+}
+
+AutogradMeta* find_meta(const Tensor& tensor) {
+  return static_cast<AutogradMeta*>(tensor.impl().autograd_meta());
+}
+
+AutogradMeta& meta_of(const Tensor& tensor) {
+  if (!find_meta(tensor)) {
+    tensor.unsafeGetTensorImpl()->set_autograd_meta(make_intrusive<AutogradMeta>());
+  }
+  return *find_meta(tensor);
+}
+
+const intrusive_ptr<AccumulateGrad>& accumulator_of(const Tensor& tensor) {
+  AutogradMeta& meta = meta_of(tensor);
+  if (!meta.accumulator) meta.accumulator = make_intrusive<AccumulateGrad>(tensor);
+  return meta.accumulator;
+}
+
+void refit_accumulator(const Tensor& tensor) {
+  AutogradMeta* meta = find_meta(tensor);
+  if (!meta || !meta->accumulator || meta->accumulator->fits(tensor)) return;
+  const intrusive_ptr<AccumulateGrad> old = meta->accumulator;
+  meta->accumulator = old->successor_for(tensor);
+  if (meta->retains_grad) {
+    NodeHooks& hooks = *meta->history.function->hooks();
+    hooks.stop_retaining(old.get());
+    hooks.retain(meta->history.input_nr, meta->accumulator);
+  }
+}
+
+const Edge& history_of(const Tensor& tensor) {
+  if (tensor.impl().has_stale_history()) [[unlikely]]
+    refresh_view(tensor);
+  static const Edge none;
+  const AutogradMeta* meta = find_meta(tensor);
+  return meta ? meta->history : none;
+}
+
+Edge gradient_edge(const Tensor& tensor) {
+  if (!tensor.requires_grad()) return {};
+  if (const Edge& history = history_of(tensor); history.is_valid()) return history;
+  // A view made without grad mode reports its base's `requires_grad`, but is a constant.
+  if (tensor.is_view()) return {};
+  return {accumulator_of(tensor), 0};
+}
+
+void attach(const Tensor& tensor, Edge edge) {
+  AutogradMeta& meta = meta_of(tensor);
+  // Hooks stay with the value that they were put on, but `retain_grad` follows the tensor.
+  if (meta.retains_grad) [[unlikely]] {
+    meta.history.function->hooks()->stop_retaining(meta.accumulator.get());
+    meta.retains_grad = edge.is_valid();
+    if (edge.is_valid()) edge.function->mutable_hooks().retain(edge.input_nr, meta.accumulator);
+  }
+  tensor.unsafeGetTensorImpl()->set_flags(kRequiresGradFlag, edge.is_valid());
+  meta.history = std::move(edge);
+}
+
+void set_history(const Tensor& output, intrusive_ptr<Node> node) {
+  const uint32_t output_nr = node->add_input(output);
+  if (is_differentiable(output.scalar_type())) attach(output, {std::move(node), output_nr});
+}
+
+void set_view_history(const Tensor& view, const Tensor& source, intrusive_ptr<Node> node) {
+  track_view(view, source);
+  set_history(view, std::move(node));
+}
+
+void set_view_history(TensorList views, const Tensor& source, const intrusive_ptr<Node>& node) {
+  for (const Tensor& view : views) set_view_history(view, source, node);
+}
+
+void set_view_history_in_place(const Tensor& self, intrusive_ptr<Node> node) {
+  set_history(self, std::move(node));
+  self.unsafeGetTensorImpl()->mark_history_fresh();
+}
+
+void check_inplace(const char* op, const Tensor& self) {
+  const TensorImpl& impl = self.defined_impl(op);
+  const auto is_variable_leaf = [](const Tensor& tensor) {
+    return tensor.requires_grad() && !history_of(tensor).is_valid();
+  };
+  if (!self.is_view()) {
+    TORCH_CHECK(!is_variable_leaf(self), op,
+                ": a leaf Variable that requires grad is being used in an in-place operation; "
+                "use torch::NoGradGuard to update it");
+    return;
+  }
+  const Tensor base(impl.base());
+  TORCH_CHECK(impl.view_origin() == ViewOrigin::kDefault, op, ": ", describe(impl.view_origin()),
+              " and is being modified inplace with grad mode enabled; clone it first");
+  TORCH_CHECK(!is_variable_leaf(base), op,
+              ": a view of a leaf Variable that requires grad is being used in an in-place "
+              "operation; use torch::NoGradGuard to update it");
+  TORCH_CHECK(CopySlices::can_describe(base, self), op,
+              ": autograd cannot follow a write to this view, because its base overlaps itself or "
+              "no longer contains it; clone it first");
+}
+
+void rebase_history(const Tensor& self, intrusive_ptr<Node> node, size_t self_edge) {
+  if (!self.is_view()) return set_history(self, std::move(node));
+  if (!is_differentiable(self.scalar_type())) return;
+  node->add_input(self);
+  const Tensor base(self.impl().base());
+  set_history(base, make_intrusive<CopySlices>(base, self, std::move(node), self_edge));
+  refresh_view(self);
+}
+
+}  // namespace torch::autograd

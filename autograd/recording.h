@@ -1,0 +1,71 @@
+#pragma once
+
+// The vocabulary of the generated nodes and recorders.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "taper/aten/core/grad_mode.h"
+#include "taper/autograd/history.h"
+#include "taper/autograd/node.h"
+#include "taper/autograd/saved_tensor.h"
+
+namespace torch::autograd {
+
+/// Enters every op's recorder in its slot.
+void register_recorders();
+
+/// Runs `op` itself, from within its recorder.
+template <class Op, class... Args>
+auto unrecorded(Op& op, const Args&... args) {
+  const NoGradGuard no_grad;
+  return op(args...);
+}
+
+inline TensorGeometry geometry(const Tensor& tensor) { return TensorGeometry(tensor); }
+inline std::vector<TensorGeometry> geometry(TensorList tensors) {
+  return {tensors.begin(), tensors.end()};
+}
+
+/// An argument that is no tensor, kept by a node. `Owner` holds what a `T` may only point to.
+template <class T, class Owner = T>
+class OwnedValue {
+ public:
+  void save(const T& value) { value_.emplace(value); }
+  T get() const { return *value_; }
+
+ private:
+  std::optional<Owner> value_;
+};
+
+template <class Optional, class T, class Owner>
+class OwnedOptional {
+ public:
+  void save(const Optional& value) {
+    if (value) value_.emplace(*value);
+  }
+  Optional get() const { return value_ ? Optional(T(*value_)) : Optional(); }
+
+ private:
+  std::optional<Owner> value_;
+};
+
+template <class T>
+struct SavedValue : OwnedValue<T> {};
+template <class T>
+struct SavedValue<ArrayRef<T>> : OwnedValue<ArrayRef<T>, SmallVector<T, 5>> {};
+template <>
+struct SavedValue<std::string_view> : OwnedValue<std::string_view, std::string> {};
+template <>
+struct SavedValue<OptionalIntArrayRef>
+    : OwnedOptional<OptionalIntArrayRef, IntArrayRef, DimVector> {};
+template <class T>
+struct SavedValue<std::optional<ArrayRef<T>>>
+    : OwnedOptional<std::optional<ArrayRef<T>>, ArrayRef<T>, SmallVector<T, 5>> {};
+template <>
+struct SavedValue<std::optional<std::string_view>>
+    : OwnedOptional<std::optional<std::string_view>, std::string_view, std::string> {};
+
+}  // namespace torch::autograd

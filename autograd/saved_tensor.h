@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "taper/autograd/node.h"
+
+namespace torch::autograd {
+
+/// A tensor's value, kept by a node for its backward.
+///
+/// It holds an alias without history, never the tensor itself. A later in-place op can make that
+/// tensor own this node, and the two would then keep each other alive.
+class SavedTensor {
+ public:
+  /// Keeps `tensor`, which may be undefined, and notes its version.
+  void save(const Tensor& tensor);
+  /// Keeps a copy, for a tensor that is about to be overwritten.
+  void save_copy(const Tensor& tensor);
+  void release();
+
+  /// Returns the value, or throws if it has been overwritten or released. `name` is for the error.
+  Tensor as_constant(const Node& owner, const char* name) const;
+  /// The same, with `history` attached if grad mode is on.
+  Tensor with_history(const Node& owner, const char* name, const Edge& history) const;
+
+  /// The value of the input at one of the owner's edges, or of one of its outputs.
+  Tensor as_input(const Node& owner, const char* name, size_t edge) const {
+    return with_history(owner, name, owner.next_edges()[edge]);
+  }
+  Tensor as_output(Node& owner, const char* name, uint32_t output_nr) const;
+
+ private:
+  Tensor data_;
+  uint32_t version_ = 0;
+  bool released_ = false;
+};
+
+/// A list of saved tensors.
+class SavedTensors {
+ public:
+  void save(TensorList tensors);
+  void release();
+
+  variable_list as_constant(const Node& owner, const char* name) const;
+  /// The values of the inputs at the owner's edges from `first_edge` on.
+  variable_list as_input(const Node& owner, const char* name, size_t first_edge) const;
+
+ private:
+  std::vector<SavedTensor> saved_;
+};
+
+}  // namespace torch::autograd

@@ -1,0 +1,1 @@
+"""Turns the op tables into C++. docs/architecture.md describes their format."""

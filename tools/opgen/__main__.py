@@ -1,0 +1,65 @@
+"""The command line: `python -m opgen --out DIR --layer LAYER TABLE...`."""
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from . import declarations, dispatch, loops, nodes, public_api
+from .model import Family
+from .signature import TableError
+from .tables import load_families
+
+Files = Iterator[tuple[str, str]]
+
+
+def ops_files(families: list[Family]) -> Files:
+    yield "functions.gen.h", public_api.emit_functions(families)
+    yield "methods.gen.inc", public_api.emit_methods(families)
+    yield "op_ids.gen.h", public_api.emit_ids(families)
+    for family in families:
+        yield f"{family.name}/ops.gen.h", declarations.emit_ops(family)
+        yield f"{family.name}/shapes.gen.h", declarations.emit_shapes(family)
+        yield f"{family.name}/dispatch.gen.cc", dispatch.emit(family)
+
+
+def cpu_files(families: list[Family]) -> Files:
+    yield "registration.gen.cc", declarations.emit_cpu_registration(families)
+    for family in families:
+        yield f"{family.name}/kernels.gen.h", declarations.emit_cpu_kernels(family)
+        if family.name == "pointwise":
+            for table in family.tables:
+                yield f"pointwise/{table.name}.gen.cc", loops.emit(table)
+
+
+def autograd_files(families: list[Family]) -> Files:
+    yield "registration.gen.cc", nodes.emit_registration(families)
+    for family in families:
+        yield f"{family.name}/nodes.gen.cc", nodes.emit(family)
+
+
+LAYERS: dict[str, Callable[[list[Family]], Files]] = {
+    "aten/ops": ops_files,
+    "aten/cpu": cpu_files,
+    "autograd": autograd_files,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="opgen", description=__doc__)
+    parser.add_argument("--out", type=Path, required=True, help="the folder to write to")
+    parser.add_argument("--layer", choices=LAYERS, required=True, help="whose files to write")
+    parser.add_argument("tables", type=Path, nargs="+", help="every op table")
+    options = parser.parse_args()
+    try:
+        families = load_families(options.tables)
+    except TableError as error:
+        sys.exit(f"opgen: {error}")
+    for name, text in LAYERS[options.layer](families):
+        path = options.out / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

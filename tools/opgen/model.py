@@ -1,0 +1,147 @@
+"""Op tables, as the rest of the generator sees them."""
+
+import re
+from dataclasses import dataclass, field
+from enum import Enum
+from pathlib import Path
+
+from .signature import Argument, Signature
+
+
+class Form(Enum):
+    """Where an op puts its result. The value is the suffix of its name."""
+
+    FUNCTIONAL = ""
+    INPLACE = "_"
+    OUT = "_out"
+
+
+@dataclass
+class Rule:
+    """The gradients of one or more inputs."""
+
+    inputs: tuple[str, ...]
+    formula: str
+    # Replaces `formula` under create_graph.
+    twin: str | None = None
+    # Whether `twin` is a pointwise expression, whose numbers must be tensors too.
+    twin_is_pointwise: bool = False
+
+
+@dataclass
+class Op:
+    """One table entry. The fields are named for its keys."""
+
+    id: str
+    signature: Signature
+    doc: str
+    kind: str
+    variants: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    constant: list[str] = field(default_factory=list)
+    node: str | None = None
+    body: str | None = None
+    own_inplace: bool = False
+    shape: str | None = None
+    toggles: str | None = None
+
+    math: str | None = None
+    kernel: str | None = None
+    dtype: str = "promote"
+    accepts: list[str] = field(default_factory=lambda: ["bool", "integer", "floating"])
+    parameters: list[str] = field(default_factory=list)
+    masks: list[str] = field(default_factory=list)
+    check: str | None = None
+    divisor: str | None = None
+
+    rules: list[Rule] = field(default_factory=list)
+    # "none" or "refuse" for an op without rules.
+    grad: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.signature.name
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        return self.signature.arguments
+
+    @property
+    def results(self) -> tuple[Argument, ...]:
+        return self.signature.results
+
+    @property
+    def tensors(self) -> list[Argument]:
+        return [argument for argument in self.arguments if argument.is_tensor]
+
+    @property
+    def differentiable_inputs(self) -> list[Argument]:
+        names = {name for rule in self.rules for name in rule.inputs}
+        return [tensor for tensor in self.tensors if tensor.name in names]
+
+    @property
+    def forms(self) -> list[Form]:
+        forms = [Form.FUNCTIONAL]
+        if {"inplace", "inplace_function"} & set(self.variants):
+            forms.append(Form.INPLACE)
+        if "out" in self.variants:
+            forms.append(Form.OUT)
+        return forms
+
+    @property
+    def recorded_forms(self) -> list[Form]:
+        """The forms that create an autograd node of their own."""
+        forms = [Form.FUNCTIONAL] if self.rules else []
+        if Form.INPLACE in self.forms and self.kind != "composite" and self.grad != "refuse":
+            forms.append(Form.INPLACE)
+        return forms
+
+    @property
+    def has_kernel(self) -> bool:
+        return self.kind not in ("composite", "view") and self.kernel is None
+
+    @property
+    def node_name(self) -> str:
+        return self.node or camel_case(self.name) + "Backward0"
+
+    @property
+    def destinations(self) -> list[str]:
+        """The leading arguments of the out form."""
+        return ["out"] if len(self.results) == 1 else [result.name for result in self.results]
+
+
+@dataclass
+class Table:
+    """One TOML file."""
+
+    name: str
+    ops: list[Op]
+
+
+@dataclass
+class Family:
+    """A folder of tables."""
+
+    folder: Path
+    tables: list[Table]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def ops(self) -> list[Op]:
+        return [op for table in self.tables for op in table.ops]
+
+    def own_headers(self, *names: str) -> list[str]:
+        """The include paths of those of the hand-written headers `names` that the family has."""
+        return [f"aten/ops/{self.name}/{name}" for name in names if (self.folder / name).exists()]
+
+
+def camel_case(name: str) -> str:
+    return "".join(word[:1].upper() + word[1:] for word in name.split("_"))
+
+
+def mentions(expression: str, name: str) -> bool:
+    """Whether C++ `expression` uses the variable `name`, rather than a member or a function."""
+    return re.search(rf'(?<![\w.:"]){name}\b(?![(:"])', expression) is not None

@@ -1,0 +1,189 @@
+"""Emits autograd nodes, and the recorders that create them."""
+
+import re
+from dataclasses import replace
+
+from . import cpp
+from .model import Family, Form, Op, Rule, camel_case, mentions
+from .signature import Argument, value_type
+
+_METADATA = "sizes|size|dim|numel|scalar_type|options"
+
+
+def _with_geometries(formula: str, op: Op) -> str:
+    """Redirects the uses of a tensor that need only its metadata to `<name>_geometry`."""
+    for tensor in (*op.tensors, *op.results):
+        saved = f"{tensor.name}_geometry"
+        formula = re.sub(rf"\bgeometry\({tensor.name}\)", saved, formula)
+        if not tensor.is_list:
+            formula = re.sub(rf"(?<![\w.:]){tensor.name}(?=\.({_METADATA})\()", saved, formula)
+    return formula
+
+
+class _Node:
+    """The node of one op. Its edges are the op's differentiable inputs, in order."""
+
+    def __init__(self, op: Op) -> None:
+        self.op = op
+        self.type = camel_case(op.id) + "Node"
+        self.edges = [tensor.name for tensor in op.differentiable_inputs]
+        self.rules = [
+            replace(
+                rule,
+                formula=_with_geometries(rule.formula, op),
+                twin=rule.twin and _with_geometries(rule.twin, op),
+            )
+            for rule in op.rules
+        ]
+        # What an in-place op overwrites without reading still has a gradient: zero.
+        if Form.INPLACE in op.recorded_forms and "self" not in self.edges:
+            self.edges.insert(0, "self")
+            self.rules.append(Rule(("self",), "at::zeros_like(grad)"))
+        self.outputs = [result for result in op.results if result.name not in op.constant]
+        everything = (*op.arguments, *op.results)
+        self.saved = [value for value in everything if self._rules_using(value.name)]
+        self.geometries = [v for v in everything if self._rules_using(f"{v.name}_geometry")]
+
+    def _rules_using(self, name: str) -> list[Rule]:
+        return [rule for rule in self.rules if mentions(f"{rule.formula} {rule.twin or ''}", name)]
+
+    def _is_list(self, name: str) -> bool:
+        return any(tensor.is_list and tensor.name == name for tensor in self.op.tensors)
+
+    # The class.
+
+    def definition(self) -> list[str]:
+        name = f'std::string name() const override {{ return "{self.op.node_name}"; }}'
+        releases = [f"{value.name}_.release();" for value in self.saved if value.is_tensor]
+        members = [f"{self._member_type(value)} {value.name}_;" for value in self.saved]
+        members += [
+            f"{'std::vector<TensorGeometry>' if value.is_list else 'TensorGeometry'} {value.name}_geometry;"
+            for value in self.geometries
+        ]
+        body = [
+            name,
+            *cpp.block("void backward(const BackwardCall& call) override", self._backward()),
+            *(cpp.block("void release_variables() override", releases) if releases else []),
+            *members,
+        ]
+        return cpp.block(f"struct {self.type} final : Node", body, "};")
+
+    @staticmethod
+    def _member_type(value: Argument) -> str:
+        if value.is_tensor:
+            return "SavedTensors" if value.is_list else "SavedTensor"
+        return f"SavedValue<{value_type(value.type)}>"
+
+    def _backward(self) -> list[str]:
+        if len(self.outputs) == 1 and not self.outputs[0].is_list:
+            lines = ["[[maybe_unused]] const Tensor& grad = call.grads[0];"]
+        else:
+            lines = ["const variable_list grads = zero_filled(call.grads);"]
+        for rule in self.rules:
+            edges = [self.edges.index(name) for name in rule.inputs]
+            needs = [f"call.needs[{edge}]" for edge in edges]
+            results = ", ".join(f"call.results[{edge}]" for edge in edges)
+            body, condition, store = [], " || ".join(needs), f"{results} = {{}};"
+            if len(edges) > 1:
+                mask = f"std::array<bool, {len(edges)}> needs{{{', '.join(needs)}}}"
+                body.append(f"[[maybe_unused]] const {mask};")
+                store = f"std::tie({results}) = {{}};"
+            elif self._is_list(rule.inputs[0]):
+                condition, store = "true", f"call.store_list({edges[0]}, {{}});"
+            plain = self._evaluate(rule.formula, store)
+            if rule.twin:
+                twin = self._evaluate(rule.twin, store, numbers_as_tensors=rule.twin_is_pointwise)
+                plain = cpp.block("if (GradMode::is_enabled())", twin) + cpp.block("else", plain)
+            lines += cpp.block(f"if ({condition})", body + plain)
+        return lines
+
+    def _evaluate(self, formula: str, store: str, *, numbers_as_tensors: bool = False) -> list[str]:
+        lines = [
+            f"const auto {value.name} = {self._unpacked(value, numbers_as_tensors)};"
+            for value in self.saved
+            if mentions(formula, value.name)
+        ]
+        return [*lines, store.format(formula)]
+
+    def _unpacked(self, value: Argument, numbers_as_tensors: bool) -> str:
+        member, label = f"{value.name}_", f'*this, "{value.name}"'
+        if not value.is_tensor:
+            number = f"{member}.get()"
+            return f"at::scalar_tensor({number}, kDouble)" if numbers_as_tensors else number
+        if value in self.outputs:
+            return f"{member}.as_output({label}, {self.outputs.index(value)})"
+        if value.name in self.edges:
+            return f"{member}.as_input({label}, {self.edges.index(value.name)})"
+        return f"{member}.as_constant({label})"
+
+    # The recorders.
+
+    def recorder(self, form: Form) -> list[str]:
+        op, inplace = self.op, form is Form.INPLACE
+        lines = [f'check_inplace("{op.name}_", self);'] if inplace else []
+        lines.append(f"auto node = make_intrusive<{self.type}>();")
+        lines += [f"node->add_edge({name});" for name in self.edges]
+        lines += self._save(op.arguments, overwritten="self" if inplace else None)
+        call = f"unrecorded(at::internal::{op.id}{form.value}, {cpp.names(op.arguments)})"
+        if inplace:
+            lines += [f"{call};", f"[[maybe_unused]] const Tensor& {op.results[0].name} = self;"]
+        elif len(op.results) == 1:
+            lines.append(f"auto {op.results[0].name} = {call};")
+        else:
+            lines.append(f"auto [{cpp.names(op.results)}] = {call};")
+        lines += self._save(op.results)
+        lines += self._attach(inplace)
+        return cpp.block(cpp.internal_head(op, form, f"record_{op.id}{form.value}"), lines)
+
+    def _save(self, values: tuple[Argument, ...], overwritten: str | None = None) -> list[str]:
+        lines = [f"node->{v.name}_geometry = geometry({v.name});" for v in values if v in self.geometries]
+        for value in (value for value in values if value in self.saved):
+            save = f"node->{value.name}_.{'save_copy' if value.name == overwritten else 'save'}({value.name});"
+            users = [name for rule in self._rules_using(value.name) for name in rule.inputs]
+            if value.is_tensor and not any(map(self._is_list, users)):
+                wanted = " || ".join(f"node->has_edge({self.edges.index(name)})" for name in users)
+                save = f"if ({wanted}) {save}"
+            lines.append(save)
+        return lines
+
+    def _attach(self, inplace: bool) -> list[str]:
+        op = self.op
+        if inplace and op.kind == "view":
+            return ["set_view_history_in_place(self, std::move(node));"]
+        if inplace:
+            return [f"rebase_history(self, std::move(node), {self.edges.index('self')});"]
+        if op.kind == "view":
+            return ["set_view_history(result, self, std::move(node));", "return result;"]
+        if len(op.results) == 1:
+            name = op.results[0].name
+            return [f"set_history({name}, std::move(node));", f"return {name};"]
+        moved = ", ".join(f"std::move({result.name})" for result in op.results)
+        return [*(f"set_history({o.name}, node);" for o in self.outputs), f"return {{{moved}}};"]
+
+
+def emit(family: Family) -> str:
+    definitions, assignments = [], []
+    for op in (op for op in family.ops if op.recorded_forms):
+        node = _Node(op)
+        definitions += node.definition()
+        for form in op.recorded_forms:
+            definitions += node.recorder(form)
+            assignments.append(f"at::recorders::{op.id}{form.value} = record_{op.id}{form.value};")
+    register = cpp.block(f"void register_{family.name}_recorders()", assignments)
+    return cpp.source(
+        [
+            f"aten/ops/{family.name}/ops.gen.h",
+            *family.own_headers("gradients.h"),
+            "autograd/recording.h",
+        ],
+        cpp.namespace(
+            "torch::autograd",
+            [*cpp.namespace("", ["using namespace at::gradients;", *definitions]), *register],
+        ),
+    )
+
+
+def emit_registration(families: list[Family]) -> str:
+    calls = [f"register_{family.name}_recorders();" for family in families]
+    lines = [*(f"void {call}" for call in calls), *cpp.block("void register_recorders()", calls)]
+    return cpp.source(["autograd/recording.h"], cpp.namespace("torch::autograd", lines))

@@ -1,0 +1,104 @@
+"""Emits the functions and methods that users call. Each forwards to `at::internal`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from . import cpp
+from .model import Family, Form, Op
+from .signature import Argument, Layer
+
+_FORM_NOTES = {Form.FUNCTIONAL: "", Form.INPLACE: " In place.", Form.OUT: " Writes to its first arguments."}
+
+
+@dataclass(frozen=True)
+class _Overload:
+    """One public spelling of an op."""
+
+    op: Op
+    name: str
+    form: Form
+    is_method: bool
+
+    def head(self, *, defining: bool) -> str:
+        op = self.op
+        listed = [
+            f"Tensor& {a.name}" if self._returns(a) else a.declaration(Layer.PUBLIC, default=not defining)
+            for a in cpp.internal_arguments(op, self.form)
+            if not (self.is_method and a.name == "self")
+        ]
+        returns = op.signature.return_type
+        if self.form is not Form.FUNCTIONAL:
+            references = ", ".join("Tensor&" for _ in op.results)
+            returns = references if len(op.results) == 1 else f"std::tuple<{references}>"
+        scope = "Tensor::" if self.is_method and defining else ""
+        qualifier = " const" if self.is_method else ""
+        return f"{returns} {scope}{self.name}{self.form.value}({', '.join(listed)}){qualifier}"
+
+    def declaration(self) -> list[str]:
+        return [f"/// {self.op.doc}{_FORM_NOTES[self.form]}", self.head(defining=False) + ";"]
+
+    def definition(self) -> list[str]:
+        passed = ", ".join(map(self._passed, cpp.internal_arguments(self.op, self.form)))
+        call = f"internal::{self.op.id}{self.form.value}({passed});"
+        if self.form is Form.FUNCTIONAL:
+            body = [f"return {call}"]
+        elif self.form is Form.OUT:
+            written = ", ".join(self.op.destinations)
+            body = [call, f"return {{{written}}};" if len(self.op.results) > 1 else "return out;"]
+        else:
+            body = [call, "return const_cast<Tensor&>(*this);" if self.is_method else "return self;"]
+        return cpp.block(self.head(defining=True), body)
+
+    def _returns(self, argument: Argument) -> bool:
+        if self.form is Form.OUT:
+            return argument.name in self.op.destinations
+        return self.form is Form.INPLACE and argument.name == "self"
+
+    def _passed(self, argument: Argument) -> str:
+        if self.is_method and argument.name == "self":
+            return "*this"
+        optional = argument.is_tensor and "?" in argument.type
+        return f"or_undefined({argument.name})" if optional else argument.name
+
+
+_SPELLINGS = {
+    "function": (Form.FUNCTIONAL, False),
+    "method": (Form.FUNCTIONAL, True),
+    "inplace": (Form.INPLACE, True),
+    "inplace_function": (Form.INPLACE, False),
+    "out": (Form.OUT, False),
+}
+
+
+def _overloads(*families: Family) -> Iterator[_Overload]:
+    for family in families:
+        for op in family.ops:
+            for name in (op.name, *op.aliases):
+                for variant in op.variants:
+                    yield _Overload(op, name, *_SPELLINGS[variant])
+
+
+def _declarations(families: list[Family], *, methods: bool) -> list[str]:
+    chosen = (overload for overload in _overloads(*families) if overload.is_method == methods)
+    return [line for overload in chosen for line in overload.declaration()]
+
+
+def emit_functions(families: list[Family]) -> str:
+    declarations = _declarations(families, methods=False)
+    return cpp.header(["aten/ops/tensor.h"], cpp.namespace("at", declarations))
+
+
+def emit_methods(families: list[Family]) -> str:
+    """The part of `class Tensor` that comes from the tables."""
+    return cpp.source([], _declarations(families, methods=True))
+
+
+def emit_ids(families: list[Family]) -> str:
+    """The list against which a test checks that every public op has samples."""
+    ids = [f'"{op.id}",' for family in families for op in family.ops if op.variants]
+    array = cpp.block("inline constexpr std::string_view kPublicOpIds[] =", ids, "};")
+    return cpp.header(["<string_view>"], cpp.namespace("at", array))
+
+
+def definitions(family: Family) -> list[str]:
+    return [line for overload in _overloads(family) for line in overload.definition()]

@@ -1,0 +1,129 @@
+"""Reads op tables and checks them."""
+
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import fields
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from .model import Family, Form, Op, Rule, Table, mentions
+from .signature import Argument, Signature, TableError, parse_signature
+
+_KINDS = {"composite", "view", "pointwise", "reduction", "linear", "bilinear", "custom"}
+_VARIANTS = {"function", "method", "inplace", "inplace_function", "out"}
+_KEYS = {field.name for field in fields(Op)} - {"id", "rules"} | {"twin"}
+
+
+def load_families(paths: Iterable[Path]) -> list[Family]:
+    families = [
+        Family(folder, [load_table(path) for path in group])
+        for folder, group in groupby(sorted(paths), key=lambda path: path.parent)
+    ]
+    ids = Counter(op.id for family in families for op in family.ops)
+    if repeated := [op_id for op_id, count in ids.items() if count > 1]:
+        raise TableError(f"more than one entry has the id {repeated[0]}")
+    return families
+
+
+def load_table(path: Path) -> Table:
+    try:
+        entries = tomllib.loads(path.read_text(encoding="utf-8"))
+    except tomllib.TOMLDecodeError as error:
+        raise TableError(f"{path}: {error}") from error
+    ops: list[Op] = []
+    for op_id, entry in entries.items():
+        try:
+            op = _read_op(op_id, entry)
+            _check(op)
+        except TableError as error:
+            raise TableError(f"{path}: [{op_id}]: {error}") from error
+        ops.append(op)
+        if op.kind == "pointwise":
+            _fuse_gradients(op, ops)
+    return Table(path.stem, ops)
+
+
+def _require(condition: object, message: str) -> None:
+    if not condition:
+        raise TableError(message)
+
+
+def _read_op(op_id: str, entry: dict[str, Any]) -> Op:
+    _require(set(entry) <= _KEYS, f"unknown keys {sorted(set(entry) - _KEYS)}")
+    _require({"signature", "doc", "kind"} <= set(entry), "needs a signature, a doc and a kind")
+    twins = entry.pop("twin", {})
+    formulas = entry.pop("grad") if isinstance(entry.get("grad"), dict) else {}
+    _require(set(twins) <= set(formulas), "every twin needs a grad with the same key")
+    rules = [
+        Rule(tuple(name.strip() for name in key.split(",")), formula, twins.get(key))
+        for key, formula in formulas.items()
+    ]
+    signature = parse_signature(entry.pop("signature"))
+    return Op(op_id, signature, rules=rules, **entry)
+
+
+def _check(op: Op) -> None:
+    _require(op.kind in _KINDS, f"the kind must be one of {sorted(_KINDS)}")
+    _require(set(op.variants) <= _VARIANTS, f"variants must be among {sorted(_VARIANTS)}")
+    _require(op.grad in (None, "none", "refuse"), 'grad must be rules, "none" or "refuse"')
+    _require(op.body is None or op.kind == "composite", "only a composite has a body")
+    tensors = {tensor.name for tensor in op.tensors}
+    if "method" in op.variants or Form.INPLACE in op.forms:
+        _require("self" in tensors, "a method or an in-place form needs a tensor named self")
+    if op.kind == "pointwise":
+        _require((op.math is None) != (op.kernel is None), "needs either math or a kernel")
+
+    ruled = {name for rule in op.rules for name in rule.inputs}
+    _require(ruled <= tensors, f"has rules for {sorted(ruled - tensors)}, which are no inputs")
+    _require(
+        not any(tensor.is_list for tensor in op.differentiable_inputs[:-1]),
+        "a differentiable list must be the last differentiable input",
+    )
+    if op.grad is None and (op.rules or op.kind != "composite"):
+        missing = tensors - ruled - set(op.constant) - set(op.masks)
+        _require(not missing, f"{sorted(missing)} must have a grad rule or be listed as constant")
+
+
+def _is_worth_fusing(formula: str) -> bool:
+    """Whether `formula` is generic over vectors and tensors, and takes more than one pass."""
+    if re.search(r"::|\.[a-z_]", formula):
+        return False
+    without_numbers = re.sub(r"\b\d[\d.]*(e-?\d+)?", "", formula)
+    return len(re.findall(r"\w\(|[<>=!]=|[-+*/<>&|!~]", without_numbers)) > 1
+
+
+def _fuse_gradients(op: Op, table: list[Op]) -> None:
+    """Adds to `table` a one-pass op for each of the longer formulas of `op`, and uses it there."""
+    candidates = (Argument("Tensor", "grad"), *op.arguments, *op.results)
+    for rule in op.rules:
+        if not _is_worth_fusing(rule.formula):
+            continue
+        operands = tuple(Argument(a.type, a.name) for a in candidates if mentions(rule.formula, a.name))
+        names = [operand.name for operand in operands]
+        shared_kernel = next(
+            (
+                other.id
+                for other in table
+                if other.math == rule.formula and [a.name for a in other.arguments] == names
+            ),
+            None,
+        )
+        fused = Op(
+            f"{op.id}_grad_{rule.inputs[0]}",
+            Signature(f"{op.name}_backward", operands, op.results),
+            doc=f"Computes the gradient of `{op.name}` for `{rule.inputs[0]}` in one pass.",
+            kind="pointwise",
+            math=None if shared_kernel else rule.formula,
+            kernel=shared_kernel,
+            accepts=["floating"],
+            parameters=[name for name in op.parameters if name in names],
+            masks=[name for name in op.masks if name in names],
+            grad="refuse",
+        )
+        table.append(fused)
+        if rule.twin is None:
+            rule.twin, rule.twin_is_pointwise = rule.formula, True
+        rule.formula = f"at::internal::{fused.id}({', '.join(names)})"
