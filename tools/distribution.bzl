@@ -69,9 +69,10 @@ def _taper_installer_impl(ctx):
     tree = {"tree/lib/" + library.basename: library for library in ctx.files.library}
     tree["taper.pc.in"] = ctx.file.pkg_config
     for header in ctx.attr.library[CcInfo].compilation_context.headers.to_list():
-        external = header.owner.workspace_name != ""
-        private = header.owner.package in ctx.attr.private_packages
-        if not (external or private or "/_virtual_includes/" in header.path):
+        # Bazel lists each header twice: as it is, and as a link under its include prefix.
+        if "/_virtual_includes/" in header.path or header.owner.workspace_name:
+            continue
+        if header.owner.package != "aten/cpu" or header.basename == "backend.h":
             tree["tree/include/" + _include_path(header)] = header
 
     script = ctx.actions.declare_file(ctx.label.name)
@@ -84,13 +85,12 @@ def _taper_installer_impl(ctx):
     return [DefaultInfo(executable = script, runfiles = ctx.runfiles(symlinks = tree))]
 
 taper_installer = rule(
-    doc = "A program that installs a taper_distribution with its headers.",
+    doc = "A program that installs a taper_distribution with its headers, less the kernels'.",
     implementation = _taper_installer_impl,
     attrs = {
         "environment": attr.string(doc = "The folder that holds the library's dependencies."),
         "library": attr.label(providers = [CcInfo], mandatory = True),
         "pkg_config": attr.label(allow_single_file = True, mandatory = True),
-        "private_packages": attr.string_list(doc = "Packages whose headers are left out."),
         "script": attr.label(allow_single_file = True, mandatory = True),
     },
     executable = True,

@@ -68,7 +68,10 @@ def emit_cpu_kernels(family: Family) -> str:
 def emit_cpu_registration(families: list[Family]) -> str:
     includes = ["aten/cpu/backend.h"]
     for family in families:
-        includes += [f"aten/cpu/{family.name}/kernels.gen.h", f"aten/ops/{family.name}/shapes.gen.h"]
+        includes += [
+            f"aten/cpu/{family.name}/kernels.gen.h",
+            f"aten/ops/{family.name}/shapes.gen.h",
+        ]
     assignments = [
         f"kernels::{op.id}.set(Backend::CPU, cpu::{op.id});"
         for family in families

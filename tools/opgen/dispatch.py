@@ -17,7 +17,9 @@ def emit(family: Family) -> str:
             functions.append(_pointwise_description(op))
         for form in op.forms:
             body = [*_autograd_branch(op, form), *_BODIES.get(op.kind, _primitive)(op, form)]
-            functions += cpp.block(cpp.internal_head(op, form, f"internal::{op.id}{form.value}"), body)
+            functions += cpp.block(
+                cpp.internal_head(op, form, f"internal::{op.id}{form.value}"), body
+            )
     return cpp.source(
         [
             f"aten/ops/{family.name}/ops.gen.h",
@@ -69,9 +71,10 @@ def _composite(op: Op, form: Form) -> list[str]:
     value = f"internal::{op.id}({', '.join(passed)})"
     computed = "computed" if len(targets) == 1 else f"[{', '.join(f'new_{t}' for t in targets)}]"
     sources = "computed" if len(targets) == 1 else ", ".join(f"new_{t}" for t in targets)
+    written = ", ".join(targets)
     return [
         f"const auto {computed} = {value};",
-        f'write_back("{op.name}", {_form_constant(form)}, {{{", ".join(targets)}}}, {{{sources}}});',
+        f'write_back("{op.name}", {_form_constant(form)}, {{{written}}}, {{{sources}}});',
     ]
 
 
@@ -92,7 +95,10 @@ def _composite_value(op: Op) -> list[str]:
 
 def _shape_call(op: Op) -> tuple[list[str], str]:
     """The statements that a shape expression needs before it, and the expression."""
-    context = [f'[[maybe_unused]] const char* const op = "{op.name}";', "using namespace at::shape;"]
+    context = [
+        f'[[maybe_unused]] const char* const op = "{op.name}";',
+        "using namespace at::shape;",
+    ]
     return context, op.shape or f"at::shape::{op.id}({_kernel_arguments(op)})"
 
 
@@ -161,11 +167,14 @@ def _gather_inputs(op: Op, form: Form) -> list[str]:
         else:
             lines.append(f"dispatch.{add}({tensor.name});")
     plain = ", ".join(
-        f"{'unresolvable(dispatch, ' if a.written else 'resolved('}{a.name})" if a.is_tensor else a.name
+        f"{'unresolvable(dispatch, ' if a.written else 'resolved('}{a.name})"
+        if a.is_tensor
+        else a.name
         for a in op.arguments
     )
     if form is Form.INPLACE:
-        again = f"write_back(dispatch.op(), WriteForm::kInPlace, {{self}}, {{internal::{op.id}({plain})}})"
+        result = f"internal::{op.id}({plain})"
+        again = f"write_back(dispatch.op(), WriteForm::kInPlace, {{self}}, {{{result}}})"
     else:
         leading = "".join(f"{name}, " for name in op.destinations) if form is Form.OUT else ""
         again = f"internal::{op.id}{form.value}({leading}{plain})"

@@ -56,10 +56,9 @@ class _Node:
         name = f'std::string name() const override {{ return "{self.op.node_name}"; }}'
         releases = [f"{value.name}_.release();" for value in self.saved if value.is_tensor]
         members = [f"{self._member_type(value)} {value.name}_;" for value in self.saved]
-        members += [
-            f"{'std::vector<TensorGeometry>' if value.is_list else 'TensorGeometry'} {value.name}_geometry;"
-            for value in self.geometries
-        ]
+        for value in self.geometries:
+            geometry = "std::vector<TensorGeometry>" if value.is_list else "TensorGeometry"
+            members.append(f"{geometry} {value.name}_geometry;")
         body = [
             name,
             *cpp.block("void backward(const BackwardCall& call) override", self._backward()),
@@ -136,9 +135,12 @@ class _Node:
         return cpp.block(cpp.internal_head(op, form, f"record_{op.id}{form.value}"), lines)
 
     def _save(self, values: tuple[Argument, ...], overwritten: str | None = None) -> list[str]:
-        lines = [f"node->{v.name}_geometry = geometry({v.name});" for v in values if v in self.geometries]
+        lines = [
+            f"node->{v.name}_geometry = geometry({v.name});" for v in values if v in self.geometries
+        ]
         for value in (value for value in values if value in self.saved):
-            save = f"node->{value.name}_.{'save_copy' if value.name == overwritten else 'save'}({value.name});"
+            method = "save_copy" if value.name == overwritten else "save"
+            save = f"node->{value.name}_.{method}({value.name});"
             users = [name for rule in self._rules_using(value.name) for name in rule.inputs]
             if value.is_tensor and not any(map(self._is_list, users)):
                 wanted = " || ".join(f"node->has_edge({self.edges.index(name)})" for name in users)

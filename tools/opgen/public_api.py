@@ -7,7 +7,11 @@ from . import cpp
 from .model import Family, Form, Op
 from .signature import Argument, Layer
 
-_FORM_NOTES = {Form.FUNCTIONAL: "", Form.INPLACE: " In place.", Form.OUT: " Writes to its first arguments."}
+_FORM_NOTES = {
+    Form.FUNCTIONAL: "",
+    Form.INPLACE: " In place.",
+    Form.OUT: " Writes to its first arguments.",
+}
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,9 @@ class _Overload:
     def head(self, *, defining: bool) -> str:
         op = self.op
         listed = [
-            f"Tensor& {a.name}" if self._returns(a) else a.declaration(Layer.PUBLIC, default=not defining)
+            f"Tensor& {a.name}"
+            if self._returns(a)
+            else a.declaration(Layer.PUBLIC, default=not defining)
             for a in cpp.internal_arguments(op, self.form)
             if not (self.is_method and a.name == "self")
         ]
@@ -46,7 +52,10 @@ class _Overload:
             written = ", ".join(self.op.destinations)
             body = [call, f"return {{{written}}};" if len(self.op.results) > 1 else "return out;"]
         else:
-            body = [call, "return const_cast<Tensor&>(*this);" if self.is_method else "return self;"]
+            body = [
+                call,
+                "return const_cast<Tensor&>(*this);" if self.is_method else "return self;",
+            ]
         return cpp.block(self.head(defining=True), body)
 
     def _returns(self, argument: Argument) -> bool:

@@ -101,7 +101,9 @@ def _fuse_gradients(op: Op, table: list[Op]) -> None:
     for rule in op.rules:
         if not _is_worth_fusing(rule.formula):
             continue
-        operands = tuple(Argument(a.type, a.name) for a in candidates if mentions(rule.formula, a.name))
+        operands = tuple(
+            Argument(a.type, a.name) for a in candidates if mentions(rule.formula, a.name)
+        )
         names = [operand.name for operand in operands]
         shared_kernel = next(
             (
