@@ -92,9 +92,7 @@ class Scalar {
     if (isComplex() && imag_ != 0) return false;
     if constexpr (std::is_integral_v<T>) {
       constexpr auto kMax = static_cast<uint64_t>(Limits::max());
-      // As a double a 64-bit maximum rounds up to a value that does not fit.
-      if (!holds_integer())
-        return real_ >= 1.0 * Limits::lowest() && real_ <= 1.0 * kMax && real_ < kMax + 1.0;
+      if (!holds_integer()) return real_ >= 1.0 * Limits::lowest() && real_ < kMax + 1.0;
       if (integer_ >= 0 || type_ == kUInt64) return unsigned_integer() <= kMax;
       return 0 - unsigned_integer() <= kMax + std::is_signed_v<T>;
     } else {

@@ -1,0 +1,22 @@
+#pragma once
+
+// The two halves of every factory: allocate, then hand over what was filled in.
+
+#include <optional>
+
+#include "taper/aten/ops/tensor.h"
+
+namespace at::composite {
+
+/// `empty`, with errors in the name of `op`.
+Tensor blank(const char* op, IntArrayRef sizes, TensorOptions options,
+             std::optional<MemoryFormat> format = std::nullopt);
+
+/// `empty_like`, with errors in the name of `op`.
+Tensor blank_like(const char* op, const Tensor& self, TensorOptions options,
+                  std::optional<MemoryFormat> format);
+
+/// Returns a blank tensor that has been filled in place, as one that was never written to.
+Tensor as_new(Tensor filled);
+
+}  // namespace at::composite

@@ -1,0 +1,4 @@
+#pragma once
+
+// The random factories are put together as the others are.
+#include "taper/aten/ops/creation/composites.h"

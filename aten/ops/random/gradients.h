@@ -1,0 +1,4 @@
+#pragma once
+
+// Dropout's formula needs its scale.
+#include "taper/aten/ops/random/shapes.h"
