@@ -6,9 +6,9 @@
 #include "taper/aten/core/parallel.h"
 #include "taper/aten/core/visit_dtype.h"
 #include "taper/aten/cpu/copy.h"
+#include "taper/aten/cpu/normalization/kernels.gen.h"
 #include "taper/aten/cpu/scratch.h"
 #include "taper/aten/cpu/simd/targets.h"
-#include "taper/aten/ops/normalization/kernels.gen.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "taper/aten/cpu/normalization/batch_norm.cc"

@@ -54,7 +54,7 @@ HWY_INLINE void for_each_vector(int64_t size, const Body& body) {
 /// The sums of `a` and of `a * (x - center)`. Forward, `a` is `x - center`; backward, a gradient.
 template <class Number>
 struct Sums {
-  Number plain = 0, product = 0;
+  Number plain, product;
 };
 
 /// What the forward pass sums.
@@ -101,7 +101,7 @@ template <class Terms>
 Sums<double> sum_runs(Terms terms, double center, Runs runs) {
   constexpr int64_t kLanes = Wide::kLanes;
   // Four independent chains hide the latency of addition.
-  Sums<Wide> a, b, c, d;
+  Sums<Wide> a{0, 0}, b = a, c = a, d = a;
   for (int64_t run = 0; run < runs.count; ++run) {
     int64_t i = runs.first + run * runs.stride;
     const int64_t end = i + runs.length;

@@ -4,9 +4,9 @@
 
 #include "taper/aten/core/parallel.h"
 #include "taper/aten/cpu/optimizer/flat_operands.h"
+#include "taper/aten/cpu/optimizer/kernels.gen.h"
 #include "taper/aten/cpu/optimizer/rules.h"
 #include "taper/aten/cpu/simd/targets.h"
-#include "taper/aten/ops/optimizer/kernels.gen.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "taper/aten/cpu/optimizer/updates.cc"

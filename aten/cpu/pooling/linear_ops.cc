@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "taper/aten/cpu/pooling/axis_filter.h"
+#include "taper/aten/cpu/pooling/kernels.gen.h"
 #include "taper/aten/cpu/pooling/resample.h"
-#include "taper/aten/ops/pooling/kernels.gen.h"
 
 namespace at::cpu {
 namespace {

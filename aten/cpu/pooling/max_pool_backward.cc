@@ -4,10 +4,10 @@
 #include "taper/aten/core/visit_dtype.h"
 #include "taper/aten/cpu/convert.h"
 #include "taper/aten/cpu/copy.h"
+#include "taper/aten/cpu/pooling/kernels.gen.h"
 #include "taper/aten/cpu/pooling/max_pool.h"
 #include "taper/aten/cpu/scratch.h"
 #include "taper/aten/cpu/simd/targets.h"
-#include "taper/aten/ops/pooling/kernels.gen.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "taper/aten/cpu/pooling/max_pool_backward.cc"
