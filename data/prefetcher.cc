@@ -1,0 +1,168 @@
+#include "taper/data/prefetcher.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "taper/aten/core/error.h"
+
+namespace torch::data {
+namespace {
+
+std::string describe(const std::exception_ptr& error) {
+  if (!error) return "none";
+  try {
+    std::rethrow_exception(error);
+  } catch (const std::exception& exception) {
+    return exception.what();
+  } catch (...) {
+    return "none, as it is not a std::exception";
+  }
+}
+
+}  // namespace
+
+WorkerException::WorkerException(std::exception_ptr original)
+    : original_exception(std::move(original)),
+      message("Caught exception in DataLoader worker thread. Original message: " +
+              describe(original_exception)) {}
+
+namespace detail {
+
+class Prefetcher::Workers {
+ public:
+  struct Task {
+    Job job;
+    Batch batch;
+    std::exception_ptr error;
+    bool done = false;
+  };
+
+  explicit Workers(size_t count) {
+    for (size_t worker = 0; worker < count; ++worker) {
+      threads_.emplace_back([this, worker](const std::stop_token& stop) { work(stop, worker); });
+    }
+  }
+
+  ~Workers() { abandon_all(); }
+
+  void submit(Job job) {
+    const auto task = std::make_shared<Task>();
+    task->job = std::move(job);
+    const std::lock_guard lock(mutex_);
+    unstarted_.push_back(task);
+    wanted_.push_back(task);
+    submitted_.notify_one();
+  }
+
+  // A task that is running completes unseen.
+  void abandon_all() {
+    const std::lock_guard lock(mutex_);
+    unstarted_.clear();
+    wanted_.clear();
+  }
+
+  // Waits for the oldest task, or for any. One must have been submitted. Null means time ran out.
+  std::shared_ptr<Task> take(bool oldest, std::optional<std::chrono::milliseconds> timeout) {
+    std::unique_lock lock(mutex_);
+    const auto last = oldest ? wanted_.begin() + 1 : wanted_.end();
+    auto found = last;
+    const auto ready = [&] {
+      found = std::find_if(wanted_.begin(), last, [](const auto& task) { return task->done; });
+      return found != last;
+    };
+    // The clock counts nanoseconds, in which a wait of centuries overflows.
+    if (!timeout || *timeout > std::chrono::years(100)) {
+      finished_.wait(lock, ready);
+    } else if (!finished_.wait_for(lock, *timeout, ready)) {
+      return nullptr;
+    }
+    std::shared_ptr<Task> task = std::move(*found);
+    wanted_.erase(found);
+    return task;
+  }
+
+ private:
+  void work(const std::stop_token& stop, size_t worker) {
+    std::unique_lock lock(mutex_);
+    while (submitted_.wait(lock, stop, [this] { return !unstarted_.empty(); })) {
+      const std::shared_ptr<Task> task = std::move(unstarted_.front());
+      unstarted_.pop_front();
+      lock.unlock();
+      try {
+        task->batch = task->job(worker);
+      } catch (...) {
+        task->error = std::current_exception();
+      }
+      lock.lock();
+      task->done = true;
+      finished_.notify_one();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable_any submitted_;
+  std::condition_variable finished_;
+  std::deque<std::shared_ptr<Task>> unstarted_;
+  std::deque<std::shared_ptr<Task>> wanted_;  // In the order of submission. Workers never touch it.
+  std::vector<std::jthread> threads_;         // Last, so that they end before the rest.
+};
+
+Prefetcher::Prefetcher(const FullDataLoaderOptions& options, std::function<Job()> next_job)
+    : options_(options),
+      next_job_(std::move(next_job)),
+      workers_(std::make_unique<Workers>(options.workers)) {}
+
+Prefetcher::~Prefetcher() = default;
+
+size_t Prefetcher::start_epoch() {
+  TORCH_CHECK(workers_, "DataLoader: join() has stopped this loader; make a new one");
+  workers_->abandon_all();
+  ++epoch_;
+  requested_ = 0;
+  exhausted_ = false;
+  if (options_.workers > 0) request_ahead();
+  return epoch_;
+}
+
+Prefetcher::Batch Prefetcher::next(size_t epoch) {
+  TORCH_CHECK(workers_, "DataLoader: join() has stopped this loader; make a new one");
+  TORCH_CHECK(epoch == epoch_,
+              "DataLoader: a later begin() has ended this iterator's epoch; nested loops need a "
+              "loader each");
+  if (options_.workers == 0) {
+    const Job job = next_job_();
+    return job ? job(0) : nullptr;
+  }
+
+  if (requested_ == 0) return nullptr;
+  const auto task = workers_->take(options_.enforce_ordering, options_.timeout);
+  TORCH_CHECK(task, "Timeout in DataLoader queue while waiting for next batch (timeout was ",
+              options_.timeout->count(), " ms)");
+  --requested_;
+  request_ahead();
+  if (task->error) throw WorkerException(task->error);
+  return std::move(task->batch);
+}
+
+void Prefetcher::join() { workers_.reset(); }
+
+void Prefetcher::request_ahead() {
+  while (!exhausted_ && requested_ < options_.max_jobs) {
+    if (Job job = next_job_()) {
+      workers_->submit(std::move(job));
+      ++requested_;
+    } else {
+      exhausted_ = true;
+    }
+  }
+}
+
+}  // namespace detail
+}  // namespace torch::data

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "taper/data/data_loader_options.h"
+
+namespace torch::data {
+
+/// Carries what a dataset threw on a worker to the loop that reads the batches.
+struct WorkerException : std::exception {
+  explicit WorkerException(std::exception_ptr original);
+  const char* what() const noexcept override { return message.c_str(); }
+
+  std::exception_ptr original_exception;
+  std::string message;
+};
+
+namespace detail {
+
+/// The threads of a data loader. It sees no batch types, so programs do not compile it.
+class Prefetcher {
+ public:
+  using Batch = std::shared_ptr<void>;
+  /// Loads one batch with the dataset of the given worker, or of worker 0 when there are none.
+  using Job = std::function<Batch(size_t worker)>;
+
+  /// `next_job` runs on the loop's thread, and gives an empty job at the end of an epoch.
+  Prefetcher(const FullDataLoaderOptions& options, std::function<Job()> next_job);
+  ~Prefetcher();
+
+  /// Drops what is left of the current epoch, begins another and returns its number.
+  size_t start_epoch();
+
+  /// The next batch of `epoch`, which must be the current one, or null at its end.
+  Batch next(size_t epoch);
+
+  /// Stops the workers for good, once their running jobs finish.
+  void join();
+
+ private:
+  class Workers;
+
+  void request_ahead();
+
+  FullDataLoaderOptions options_;
+  std::function<Job()> next_job_;
+  std::unique_ptr<Workers> workers_;
+  size_t epoch_ = 0;
+  size_t requested_ = 0;  // Batches of this epoch that the loop has yet to take.
+  bool exhausted_ = false;
+};
+
+}  // namespace detail
+}  // namespace torch::data
