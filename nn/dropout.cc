@@ -1,0 +1,60 @@
+#include "taper/nn/dropout.h"
+
+#include <ostream>
+#include <utility>
+
+#include "taper/aten/ops/functions.h"
+
+namespace torch::nn {
+
+namespace functional {
+
+Tensor dropout(Tensor input, const DropoutFuncOptions& options) {
+  return options.inplace() ? at::dropout_(input, options.p(), options.training())
+                           : at::dropout(input, options.p(), options.training());
+}
+
+Tensor dropout2d(Tensor input, const Dropout2dFuncOptions& options) {
+  return options.inplace() ? at::feature_dropout_(input, options.p(), options.training())
+                           : at::feature_dropout(input, options.p(), options.training());
+}
+
+Tensor dropout3d(Tensor input, const Dropout3dFuncOptions& options) {
+  if (input.dim() == 4) return dropout2d(input.unsqueeze(0), options).squeeze(0);
+  return dropout2d(std::move(input), options);
+}
+
+}  // namespace functional
+
+template <size_t D, class Derived>
+DropoutNdImpl<D, Derived>::DropoutNdImpl() = default;
+
+template <size_t D, class Derived>
+DropoutNdImpl<D, Derived>::DropoutNdImpl(const DropoutOptions& given)
+    : DropoutNdImpl::Layer(given) {
+  TORCH_CHECK(given.p() >= 0 && given.p() <= 1,
+              "dropout probability has to be between 0 and 1, but got ", given.p());
+}
+
+template <size_t D, class Derived>
+Tensor DropoutNdImpl<D, Derived>::forward(Tensor input) {
+  constexpr auto kDrop =
+      D == 0 ? functional::dropout : (D == 2 ? functional::dropout2d : functional::dropout3d);
+  return kDrop(std::move(input), functional::DropoutFuncOptions()
+                                     .p(this->options.p())
+                                     .training(this->is_training())
+                                     .inplace(this->options.inplace()));
+}
+
+template <size_t D, class Derived>
+void DropoutNdImpl<D, Derived>::pretty_print(std::ostream& stream) const {
+  stream << std::boolalpha << "torch::nn::Dropout";
+  if (D > 0) stream << D << 'd';
+  stream << "(p=" << this->options.p() << ", inplace=" << this->options.inplace() << ')';
+}
+
+template class DropoutNdImpl<0, DropoutImpl>;
+template class DropoutNdImpl<2, Dropout2dImpl>;
+template class DropoutNdImpl<3, Dropout3dImpl>;
+
+}  // namespace torch::nn

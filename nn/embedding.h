@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "taper/nn/arg.h"
+#include "taper/nn/cloneable.h"
+
+namespace torch::nn {
+
+struct EmbeddingOptions {
+  EmbeddingOptions(int64_t num_embeddings, int64_t embedding_dim);
+
+  TORCH_ARG(int64_t, num_embeddings);
+  TORCH_ARG(int64_t, embedding_dim);
+  /// A row that starts as zeros and gets no gradient.
+  TORCH_ARG(std::optional<int64_t>, padding_idx);
+  /// Rows that are looked up are first scaled down to this norm, in place.
+  TORCH_ARG(std::optional<double>, max_norm);
+  TORCH_ARG(double, norm_type) = 2;
+  /// Divides a row's gradient by how often the batch names it.
+  TORCH_ARG(bool, scale_grad_by_freq) = false;
+  /// Sparse gradients are not supported, so this must stay false.
+  TORCH_ARG(bool, sparse) = false;
+  /// The table to use instead of a random one.
+  TORCH_ARG(Tensor, _weight);
+};
+
+/// `freeze` keeps the table from training. The others are as in `EmbeddingOptions`.
+struct EmbeddingFromPretrainedOptions {
+  TORCH_ARG(bool, freeze) = true;
+  TORCH_ARG(std::optional<int64_t>, padding_idx);
+  TORCH_ARG(std::optional<double>, max_norm);
+  TORCH_ARG(double, norm_type) = 2;
+  TORCH_ARG(bool, scale_grad_by_freq) = false;
+  TORCH_ARG(bool, sparse) = false;
+};
+
+/// Maps indices [...] to rows [..., embedding_dim] of a trainable table.
+class EmbeddingImpl : public detail::Layer<EmbeddingImpl, EmbeddingOptions> {
+ public:
+  explicit EmbeddingImpl(EmbeddingOptions given);
+  EmbeddingImpl(int64_t num_embeddings, int64_t embedding_dim);
+
+  Tensor forward(const Tensor& indices);
+  void reset() override;
+  /// Draws the table anew.
+  void reset_parameters();
+  void pretty_print(std::ostream& stream) const override;
+
+  Tensor weight;
+};
+
+/// Holds an `EmbeddingImpl`.
+class Embedding : public ModuleHolder<EmbeddingImpl> {
+ public:
+  using Impl = EmbeddingImpl;
+  using ModuleHolder::ModuleHolder;
+
+  /// Makes a module whose table is the matrix `embeddings` itself.
+  static Embedding from_pretrained(const Tensor& embeddings,
+                                   const EmbeddingFromPretrainedOptions& options = {});
+};
+
+namespace functional {
+
+/// As in `EmbeddingOptions`.
+struct EmbeddingFuncOptions {
+  TORCH_ARG(std::optional<int64_t>, padding_idx);
+  TORCH_ARG(std::optional<double>, max_norm);
+  TORCH_ARG(double, norm_type) = 2;
+  TORCH_ARG(bool, scale_grad_by_freq) = false;
+  TORCH_ARG(bool, sparse) = false;
+};
+
+/// Looks up the rows of `weight` that `input` names.
+Tensor embedding(const Tensor& input, const Tensor& weight,
+                 const EmbeddingFuncOptions& options = {});
+
+/// Adds a last dimension that is 1 at each index. By default the largest index sets its size.
+Tensor one_hot(const Tensor& tensor, int64_t num_classes = -1);
+
+}  // namespace functional
+
+}  // namespace torch::nn

@@ -1,0 +1,23 @@
+// Every module, function and initializer of torch::nn.
+#pragma once
+
+#include "taper/nn/activation.h"
+#include "taper/nn/any_module.h"
+#include "taper/nn/arg.h"
+#include "taper/nn/batch_norm.h"
+#include "taper/nn/clip_grad.h"
+#include "taper/nn/cloneable.h"
+#include "taper/nn/conv.h"
+#include "taper/nn/dropout.h"
+#include "taper/nn/embedding.h"
+#include "taper/nn/functional.h"
+#include "taper/nn/init.h"
+#include "taper/nn/linear.h"
+#include "taper/nn/loss.h"
+#include "taper/nn/module.h"
+#include "taper/nn/module_list.h"
+#include "taper/nn/normalization.h"
+#include "taper/nn/padding.h"
+#include "taper/nn/pooling.h"
+#include "taper/nn/sequential.h"
+#include "taper/nn/upsampling.h"

@@ -1,0 +1,99 @@
+#include "taper/nn/normalization.h"
+
+#include <ostream>
+#include <utility>
+
+#include "taper/aten/ops/functions.h"
+#include "taper/nn/init.h"
+
+namespace torch::nn {
+namespace {
+
+template <class Norm>
+void make_affine(Norm& norm, bool wanted, IntArrayRef sizes) {
+  norm.weight = norm.register_parameter("weight", wanted ? at::ones(sizes) : Tensor());
+  norm.bias = norm.register_parameter("bias", wanted ? at::zeros(sizes) : Tensor());
+}
+
+template <class Norm>
+void reset_affine(Norm& norm) {
+  if (!norm.weight.defined()) return;
+  init::ones_(norm.weight);
+  init::zeros_(norm.bias);
+}
+
+}  // namespace
+
+LayerNormOptions::LayerNormOptions(std::vector<int64_t> normalized_shape)
+    : normalized_shape_(std::move(normalized_shape)) {}
+
+LayerNormImpl::LayerNormImpl(LayerNormOptions given) : Layer(std::move(given)) {
+  LayerNormImpl::reset();
+}
+
+LayerNormImpl::LayerNormImpl(std::vector<int64_t> normalized_shape)
+    : LayerNormImpl(LayerNormOptions(std::move(normalized_shape))) {}
+
+Tensor LayerNormImpl::forward(const Tensor& input) {
+  return at::layer_norm(input, options.normalized_shape(), weight, bias, options.eps());
+}
+
+void LayerNormImpl::reset() {
+  make_affine(*this, options.elementwise_affine(), options.normalized_shape());
+}
+
+void LayerNormImpl::reset_parameters() { reset_affine(*this); }
+
+void LayerNormImpl::pretty_print(std::ostream& stream) const {
+  stream << std::boolalpha << "torch::nn::LayerNorm(" << IntArrayRef(options.normalized_shape())
+         << ", eps=" << options.eps() << ", elementwise_affine=" << options.elementwise_affine()
+         << ')';
+}
+
+GroupNormImpl::GroupNormImpl(const GroupNormOptions& given) : Layer(given) {
+  GroupNormImpl::reset();
+}
+
+GroupNormImpl::GroupNormImpl(int64_t num_groups, int64_t num_channels)
+    : GroupNormImpl(GroupNormOptions(num_groups, num_channels)) {}
+
+Tensor GroupNormImpl::forward(const Tensor& input) {
+  return at::group_norm(input, options.num_groups(), weight, bias, options.eps());
+}
+
+void GroupNormImpl::reset() { make_affine(*this, options.affine(), options.num_channels()); }
+
+void GroupNormImpl::reset_parameters() { reset_affine(*this); }
+
+void GroupNormImpl::pretty_print(std::ostream& stream) const {
+  stream << std::boolalpha << "torch::nn::GroupNorm(" << options.num_groups() << ", "
+         << options.num_channels() << ", eps=" << options.eps() << ", affine=" << options.affine()
+         << ')';
+}
+
+namespace functional {
+
+LayerNormFuncOptions::LayerNormFuncOptions(std::vector<int64_t> normalized_shape)
+    : normalized_shape_(std::move(normalized_shape)) {}
+
+Tensor layer_norm(const Tensor& input, const LayerNormFuncOptions& options) {
+  return at::layer_norm(input, options.normalized_shape(), options.weight(), options.bias(),
+                        options.eps());
+}
+
+GroupNormFuncOptions::GroupNormFuncOptions(int64_t num_groups) : num_groups_(num_groups) {}
+
+Tensor group_norm(const Tensor& input, const GroupNormFuncOptions& options) {
+  return at::group_norm(input, options.num_groups(), options.weight(), options.bias(),
+                        options.eps());
+}
+
+Tensor normalize(const Tensor& input, NormalizeFuncOptions options) {
+  const Tensor norm = input.norm(options.p(), options.dim(), /*keepdim=*/true);
+  const Tensor divisor = norm.clamp_min(options.eps());
+  return options.out() ? at::div_out(*options.out(), input, divisor) : input.div(divisor);
+}
+
+}  // namespace functional
+
+}  // namespace torch::nn
