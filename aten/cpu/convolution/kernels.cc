@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <type_traits>
+
+#include "taper/aten/core/parallel.h"
+#include "taper/aten/cpu/convolution/chunked_sum.h"
+#include "taper/aten/cpu/convolution/im2col.h"
+#include "taper/aten/cpu/convolution/kernels.gen.h"
+#include "taper/aten/cpu/convolution/onednn.h"
+#include "taper/aten/cpu/convolution/winograd.h"
+#include "taper/aten/cpu/copy.h"
+#include "taper/aten/cpu/matmul/gemm.h"
+#include "taper/aten/cpu/matmul/product_type.h"
+#include "taper/aten/cpu/scratch.h"
+#include "taper/aten/ops/convolution/shapes.h"
+
+// Note [Transposed convolution]
+// A transposed convolution is the input gradient of a plain one, so the algorithms know only the
+// plain kind. Its input plays that one's `grad_output`, and its output that one's `grad_input`.
+
+namespace at::cpu {
+namespace {
+
+ConvProblem problem_of(const TensorBase& source, const TensorBase& result, const TensorBase& weight,
+                       const shape::ConvOptions& options) {
+  const TensorBase& input = options.transposed ? result : source;
+  const TensorBase& output = options.transposed ? source : result;
+  ConvProblem p = {.batch = input.size(0),
+                   .groups = options.groups,
+                   .in_channels = input.size(1),
+                   .out_channels = output.size(1),
+                   .channels_last = shape::conv_format(source, weight) != MemoryFormat::Contiguous};
+  const int64_t dims = weight.dim() - 2;
+  for (int64_t dim = 0; dim < dims; ++dim) {
+    const int64_t i = 3 - dims + dim;
+    p.input[i] = input.size(2 + dim);
+    p.output[i] = output.size(2 + dim);
+    p.kernel[i] = weight.size(2 + dim);
+    p.padding[i] = shape::along(options.padding, dim);
+    // A step that is never taken may be of any size, and would only inflate the buffers.
+    if (p.output[i] > 1) p.stride[i] = shape::along(options.stride, dim);
+    if (p.kernel[i] > 1) p.dilation[i] = shape::along(options.dilation, dim);
+  }
+  return p;
+}
+
+/// Whether oneDNN beats matrix products over unfolded patches.
+bool prefers_onednn(const ConvProblem& p) { return p.channels_last || p.groups > 1; }
+
+template <class T>
+void forward(const ConvProblem& p, const ConvForward<T>& operands) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (winograd::suits(p) && winograd::forward(p, operands)) return;
+    if (prefers_onednn(p) && onednn::forward(p, operands)) return;
+  }
+  im2col::forward(p, operands);
+}
+
+template <class T>
+void backward(const ConvProblem& p, const ConvBackward<T>& operands) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (winograd::suits(p) && winograd::backward(p, operands)) return;
+    if (prefers_onednn(p) && onednn::backward(p, operands)) return;
+  }
+  im2col::backward(p, operands);
+}
+
+/// Adds `bias[c]` to channel `c` of every image.
+template <class T>
+void add_bias(T* batch, int64_t count, const Images& images, const T* bias) {
+  const T one = 1;
+  const int64_t grain = blocks_covering(kWorkPerThread / 8, images.channels * images.pixels);
+  parallel_for(0, count, grain, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      const Matrix<T> image = images.image(batch, i);
+      gemm<T>({.c = image,
+               .a = row_major(bias, images.channels, 1),
+               .b = {&one, 1, images.pixels, 0, 0},
+               .addend = image});
+    }
+  });
+}
+
+/// Sets `sums[c]` to the sum of channel `c` over all images.
+template <class T>
+void sum_channels(T* sums, const T* batch, int64_t count, const Images& images) {
+  if (images.channels_last) {
+    return sum_rows(sums, row_major(batch, count * images.pixels, images.channels));
+  }
+  const int64_t planes = count * images.channels;
+  const Scratch<T> ones(images.pixels), plane_sums(planes);
+  std::fill_n(ones.data(), images.pixels, T{1});
+  gemm<T>({.c = row_major(plane_sums.data(), planes, 1),
+           .a = row_major(batch, planes, images.pixels),
+           .b = row_major(ones.data(), images.pixels, 1)});
+  sum_rows<T>(sums, row_major(plane_sums.data(), count, images.channels));
+}
+
+}  // namespace
+
+void convolution(const TensorBase& result, const TensorBase& input, const TensorBase& weight,
+                 const TensorBase& bias, IntArrayRef stride, IntArrayRef padding,
+                 IntArrayRef dilation, bool transposed, IntArrayRef output_padding,
+                 int64_t groups) {
+  if (result.numel() == 0) return;
+  const ScalarType dtype = product_type(result.scalar_type());
+  const MemoryFormat format = shape::conv_format(input, weight);
+  const ConvProblem p = problem_of(input, result, weight,
+                                   {stride, padding, dilation, transposed, output_padding, groups});
+  const TensorBase x = dense(input, dtype, format), w = dense(weight, dtype),
+                   b = dense(bias, dtype);
+  const StagedOutput staged(result, dtype, format);
+  const TensorBase& y = staged.tensor();
+
+  visit_product_type(dtype, [&]<class T>() {
+    if (input.numel() == 0) {
+      fill_with(y, 0);
+    } else if (transposed) {
+      backward<T>(
+          p,
+          {.grad_input = elements<T>(y), .grad_output = elements<T>(x), .weight = elements<T>(w)});
+    } else {
+      return forward<T>(p, {elements<T>(y), elements<T>(x), elements<T>(w), elements<T>(b)});
+    }
+    if (bias.defined()) {
+      add_bias<T>(elements<T>(y), p.batch, transposed ? p.inputs() : p.outputs(), elements<T>(b));
+    }
+  });
+  staged.commit();
+}
+
+void convolution_backward(const TensorBase& grad_input, const TensorBase& grad_weight,
+                          const TensorBase& grad_bias, const TensorBase& grad_output,
+                          const TensorBase& input, const TensorBase& weight,
+                          OptionalIntArrayRef /*bias_sizes*/, IntArrayRef stride,
+                          IntArrayRef padding, IntArrayRef dilation, bool transposed,
+                          IntArrayRef output_padding, int64_t groups,
+                          std::array<bool, 3> /*output_mask*/) {
+  const ScalarType dtype = product_type(input.scalar_type());
+  const MemoryFormat format = shape::conv_format(input, weight);
+  const ConvProblem p = problem_of(input, grad_output, weight,
+                                   {stride, padding, dilation, transposed, output_padding, groups});
+  const TensorBase dy = dense(grad_output, dtype, format);
+  const TensorBase x = grad_weight.defined() ? dense(input, dtype, format) : TensorBase();
+  const TensorBase w = grad_input.defined() ? dense(weight, dtype) : TensorBase();
+  const StagedOutput staged[] = {
+      {grad_input, dtype, format}, {grad_weight, dtype}, {grad_bias, dtype}};
+
+  visit_product_type(dtype, [&]<class T>() {
+    T* dx = elements<T>(staged[0].tensor());
+    T* dw = elements<T>(staged[1].tensor());
+    T* db = elements<T>(staged[2].tensor());
+    if (input.numel() == 0 || grad_output.numel() == 0) {
+      for (const StagedOutput& gradient : staged) {
+        if (gradient.tensor().defined()) fill_with(gradient.tensor(), 0);
+      }
+    } else if (transposed) {
+      if (dx) forward<T>(p, {.output = dx, .input = elements<T>(dy), .weight = elements<T>(w)});
+      if (dw)
+        backward<T>(p,
+                    {.grad_weight = dw, .grad_output = elements<T>(x), .input = elements<T>(dy)});
+    } else if (dx || dw) {
+      backward<T>(p, {dx, dw, elements<T>(dy), elements<T>(x), elements<T>(w)});
+    }
+    if (db && grad_output.numel() > 0) {
+      sum_channels<T>(db, elements<T>(dy), p.batch, transposed ? p.inputs() : p.outputs());
+    }
+  });
+  for (const StagedOutput& gradient : staged) gradient.commit();
+}
+
+}  // namespace at::cpu

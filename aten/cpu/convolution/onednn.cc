@@ -1,0 +1,200 @@
+#include "taper/aten/cpu/convolution/onednn.h"
+
+#ifdef TAPER_WITH_ONEDNN
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "taper/aten/core/error.h"
+#include "taper/aten/core/parallel.h"
+#include "taper/aten/cpu/convolution/onednn_primitive.h"
+
+namespace at::cpu::onednn {
+namespace {
+
+using Dims = dnnl::memory::dims;
+using Layout = dnnl::memory::desc;
+using Tag = dnnl::memory::format_tag;
+using Ready = std::shared_ptr<const ReadyPrimitive>;
+
+constexpr auto kFloat32 = dnnl::memory::data_type::f32;
+
+enum class Pass : uint8_t { kForward, kForwardWithBias, kGradInput, kGradWeight };
+
+/// `leading` followed by `extents`, whose depth is dropped where it plays no part.
+Dims dims_of(const ConvProblem& p, Dims leading, const Extents& extents) {
+  const bool is_flat = p.input[0] == 1 && p.output[0] == 1 && p.kernel[0] == 1 && p.padding[0] == 0;
+  leading.insert(leading.end(), extents.begin() + (is_flat ? 1 : 0), extents.end());
+  return leading;
+}
+
+Layout contiguous(const Dims& sizes) {
+  Dims strides(sizes.size(), 1);
+  for (size_t i = sizes.size() - 1; i > 0; --i) strides[i - 1] = strides[i] * sizes[i];
+  return {sizes, kFloat32, strides};
+}
+
+Layout images(const ConvProblem& p, int64_t channels, const Extents& extents) {
+  const Dims sizes = dims_of(p, {p.batch, channels}, extents);
+  if (!p.channels_last) return contiguous(sizes);
+  return {sizes, kFloat32, sizes.size() == 4 ? Tag::nhwc : Tag::ndhwc};
+}
+
+Layout filters(const ConvProblem& p) {
+  Dims leading = {p.out_channels / p.groups, p.in_channels / p.groups};
+  if (p.groups > 1) leading.insert(leading.begin(), p.groups);
+  return contiguous(dims_of(p, leading, p.kernel));
+}
+
+/// Null if oneDNN has no fast code for the pass.
+Ready prepare(const ConvProblem& p, Pass pass) {
+  const Layout input = images(p, p.in_channels, p.input);
+  const Layout output = images(p, p.out_channels, p.output);
+  const Layout weight = filters(p);
+  const Layout bias = pass == Pass::kForwardWithBias ? contiguous({p.out_channels}) : Layout();
+  // oneDNN has fast code for channels-last images as they are. Other layouts are its choice.
+  const auto any = [](const Layout& ours) { return Layout(ours.get_dims(), kFloat32, Tag::any); };
+  const Layout src = p.channels_last ? input : any(input);
+  const Layout dst = p.channels_last ? output : any(output);
+
+  Extents gaps, padding_after;
+  for (int dim = 0; dim < 3; ++dim) {
+    gaps[dim] = p.dilation[dim] - 1;
+    padding_after[dim] = std::max<int64_t>(0, p.reach(dim) - p.padding[dim] - p.input[dim]);
+  }
+  const Dims stride = dims_of(p, {}, p.stride), dilation = dims_of(p, {}, gaps);
+  const Dims before = dims_of(p, {}, p.padding), after = dims_of(p, {}, padding_after);
+
+  const auto ready = [](const dnnl::primitive_desc& description,
+                        const std::vector<ReadyPrimitive::Operand>& operands) -> Ready {
+    if (std::string_view(description.impl_info_str()).starts_with("ref")) return nullptr;
+    return std::make_shared<ReadyPrimitive>(description, operands);
+  };
+  constexpr auto kDirect = dnnl::algorithm::convolution_direct;
+  const dnnl::convolution_forward::primitive_desc forward(
+      engine(), dnnl::prop_kind::forward_training, kDirect, src, any(weight), bias, dst, stride,
+      dilation, before, after, user_scratchpad());
+  if (pass == Pass::kGradInput) {
+    return ready(dnnl::convolution_backward_data::primitive_desc(
+                     engine(), kDirect, src, any(weight), dst, stride, dilation, before, after,
+                     forward, user_scratchpad()),
+                 {{DNNL_ARG_DIFF_SRC, input, true},
+                  {DNNL_ARG_DIFF_DST, output},
+                  {DNNL_ARG_WEIGHTS, weight}});
+  }
+  if (pass == Pass::kGradWeight) {
+    return ready(dnnl::convolution_backward_weights::primitive_desc(
+                     engine(), kDirect, src, any(weight), dst, stride, dilation, before, after,
+                     forward, user_scratchpad()),
+                 {{DNNL_ARG_DIFF_WEIGHTS, weight, true},
+                  {DNNL_ARG_DIFF_DST, output},
+                  {DNNL_ARG_SRC, input}});
+  }
+  std::vector<ReadyPrimitive::Operand> operands = {
+      {DNNL_ARG_DST, output, true}, {DNNL_ARG_SRC, input}, {DNNL_ARG_WEIGHTS, weight}};
+  if (pass == Pass::kForwardWithBias) operands.push_back({DNNL_ARG_BIAS, bias});
+  return ready(forward, operands);
+}
+
+/// The most recently used primitives. oneDNN's own cache spares only the generation of code, not
+/// the search for an implementation and its reorders.
+class PrimitiveCache {
+ public:
+  Ready get(const ConvProblem& problem, Pass pass) {
+    // A primitive divides its work, and sizes its scratchpad, for the threads at its creation.
+    const Key key = {problem, pass, in_parallel_region() ? 0 : get_num_threads()};
+    std::unique_lock lock(mutex_);
+    auto entry = entries_.find(key);
+    if (entry == entries_.end()) {
+      lock.unlock();
+      Ready primitive = prepare(problem, pass);
+      lock.lock();
+      if (entries_.size() >= kCapacity) {
+        entries_.erase(std::ranges::min_element(
+            entries_, {}, [](const auto& item) { return item.second.last_use; }));
+      }
+      entry = entries_.try_emplace(key, std::move(primitive)).first;
+    }
+    entry->second.last_use = ++clock_;
+    return entry->second.primitive;
+  }
+
+ private:
+  static constexpr size_t kCapacity = 512;
+
+  using Key = std::tuple<ConvProblem, Pass, int>;
+  struct Entry {
+    Ready primitive;
+    uint64_t last_use = 0;
+  };
+
+  std::mutex mutex_;
+  std::map<Key, Entry> entries_;
+  uint64_t clock_ = 0;
+};
+
+/// Whether the problem is within what oneDNN accepts and its 32-bit offsets can address.
+bool is_in_range(const ConvProblem& p) {
+  constexpr int64_t kMaxElements = 1 << 28;
+  for (int dim = 0; dim < 3; ++dim) {
+    // oneDNN infers the output's size, so the input may not have room for another position. Windows
+    // that lie wholly in the padding are beyond several of its kernels.
+    const int64_t after = p.reach(dim) - p.padding[dim] - p.input[dim];
+    const int64_t window = (p.kernel[dim] - 1) * p.dilation[dim] + 1;
+    if (after <= -p.stride[dim] || std::max(after, p.padding[dim]) >= window ||
+        p.reach(dim) > kMaxElements) {
+      return false;
+    }
+  }
+  return p.in_channels * volume(p.input) < kMaxElements &&
+         p.out_channels * volume(p.output) < kMaxElements &&
+         p.out_channels * p.patch_size() < kMaxElements && p.batch < kMaxElements;
+}
+
+bool run(const ConvProblem& problem, Pass pass, std::initializer_list<const void*> data) {
+  if (!is_in_range(problem)) return false;
+  // Never destroyed, like the engine.
+  static auto* const kCache = new PrimitiveCache;
+  init_num_threads();
+  try {
+    const Ready primitive = kCache->get(problem, pass);
+    if (primitive) primitive->run(data);
+    return primitive != nullptr;
+  } catch (const dnnl::error& error) {
+    TORCH_CHECK(error.status == dnnl_unimplemented, "convolution: oneDNN failed: ", error.what());
+    return false;
+  }
+}
+
+}  // namespace
+
+bool forward(const ConvProblem& problem, const ConvForward<float>& operands) {
+  const auto [output, input, weight, bias] = operands;
+  return run(problem, bias ? Pass::kForwardWithBias : Pass::kForward,
+             {output, input, weight, bias});
+}
+
+bool backward(const ConvProblem& problem, const ConvBackward<float>& operands) {
+  const auto [grad_input, grad_weight, grad_output, input, weight] = operands;
+  return (!grad_input || run(problem, Pass::kGradInput, {grad_input, grad_output, weight})) &&
+         (!grad_weight || run(problem, Pass::kGradWeight, {grad_weight, grad_output, input}));
+}
+
+}  // namespace at::cpu::onednn
+
+#else
+
+namespace at::cpu::onednn {
+
+bool forward(const ConvProblem&, const ConvForward<float>&) { return false; }
+bool backward(const ConvProblem&, const ConvBackward<float>&) { return false; }
+
+}  // namespace at::cpu::onednn
+
+#endif  // TAPER_WITH_ONEDNN

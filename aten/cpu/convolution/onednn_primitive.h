@@ -1,0 +1,54 @@
+#pragma once
+
+#ifdef TAPER_WITH_ONEDNN
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include <initializer_list>
+#include <optional>
+#include <vector>
+
+namespace at::cpu::onednn {
+
+/// The CPU engine, shared by all threads.
+const dnnl::engine& engine();
+
+/// Attributes that make the caller supply a primitive's working memory. Only then may several
+/// threads run one primitive at once.
+dnnl::primitive_attr user_scratchpad();
+
+/// A primitive together with the reorders between its layouts and ours, ready to run on any thread.
+class ReadyPrimitive {
+ public:
+  /// An argument of the primitive, such as `DNNL_ARG_SRC`, and the layout in which we hold it.
+  struct Operand {
+    int argument;
+    dnnl::memory::desc layout;
+    bool is_output = false;
+  };
+
+  ReadyPrimitive(const dnnl::primitive_desc& description, const std::vector<Operand>& operands);
+
+  /// Runs on the memory of the operands, in the constructor's order. Any further pointers are
+  /// unused.
+  void run(std::initializer_list<const void*> data) const;
+
+ private:
+  struct Step {
+    dnnl::primitive primitive;
+    dnnl::memory::desc scratchpad;
+  };
+
+  struct Binding {
+    Operand operand;
+    dnnl::memory::desc native_layout;
+    std::optional<Step> reorder;
+  };
+
+  Step main_;
+  std::vector<Binding> bindings_;
+};
+
+}  // namespace at::cpu::onednn
+
+#endif  // TAPER_WITH_ONEDNN
