@@ -207,6 +207,7 @@ Options parse_options(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) try {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // A log file gets each line as it is printed.
   const Options options = parse_options(argc, argv);
   if (options.help) {
     std::fputs(kHelp, stdout);
