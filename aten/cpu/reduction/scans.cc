@@ -1,0 +1,127 @@
+// The reductions that walk a line in order: running sums, and extremes with their positions.
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <type_traits>
+
+#include "taper/aten/core/visit_dtype.h"
+#include "taper/aten/cpu/copy.h"
+#include "taper/aten/cpu/reduction/kernels.gen.h"
+#include "taper/aten/cpu/reduction/lines.h"
+
+namespace at::cpu {
+namespace {
+
+// Lines that lie side by side advance together, so that each cache line is read once.
+constexpr int64_t kGroup = 256;
+constexpr int64_t kGrain = 16384;
+
+// The one of float, double and int64_t that holds every value of `dtype`.
+ScalarType scan_type(ScalarType dtype) {
+  return isFloatingType(dtype) ? compute_type(dtype) : kLong;
+}
+
+// A running sum that is wider than its elements, and wraps around if they are integers.
+template <class T>
+struct RunningSum {
+  T add(T x) { return static_cast<T>(sum += x); }
+
+  std::conditional_t<std::is_integral_v<T>, uint64_t, double> sum;
+};
+
+// Doubles have no wider type, so what the additions round away is summed beside them.
+template <>
+struct RunningSum<double> {
+  double add(double x) {
+    const double next = sum + x, taken = next - sum;
+    lost += (sum - (next - taken)) + (x - taken);
+    sum = next;
+    return std::isfinite(sum) ? sum + lost : sum;
+  }
+
+  double sum, lost;
+};
+
+template <class T>
+void accumulate(T* out, const T* x, const Lines& lines) {
+  lines.for_each_group(kGroup, kGrain, [&](int64_t first, int64_t count) {
+    int64_t at = lines.start(first);
+    if (lines.step == 1) {
+      RunningSum<T> sum{};
+      for (int64_t i = at; i < at + lines.length; ++i) out[i] = sum.add(x[i]);
+      return;
+    }
+    RunningSum<T> sums[kGroup];
+    std::fill_n(sums, count, RunningSum<T>{});
+    for (int64_t i = 0; i < lines.length; ++i, at += lines.step) {
+      for (int64_t j = 0; j < count; ++j) out[at + j] = sums[j].add(x[at + j]);
+    }
+  });
+}
+
+// `holds(best, x)` says that x is no better. It is false for NaN, so the first NaN wins and stays.
+template <class T, class Holds>
+void locate(T* values, int64_t* indices, const T* x, const Lines& lines, Holds holds) {
+  const auto offer = [holds](T value, int64_t i, T& best, int64_t& index) {
+    if (!holds(best, value) && !std::isnan(best)) {
+      best = value;
+      index = i;
+    }
+  };
+  lines.for_each_group(kGroup, kGrain, [&](int64_t first, int64_t count) {
+    const T* line = x + lines.start(first);
+    if (lines.step == 1) {
+      T best = line[0];
+      int64_t index = 0;
+      for (int64_t i = 1; i < lines.length; ++i) offer(line[i], i, best, index);
+      values[first] = best;
+      indices[first] = index;
+      return;
+    }
+    std::copy_n(line, count, values + first);
+    std::fill_n(indices + first, count, 0);
+    for (int64_t i = 1; i < lines.length; ++i) {
+      const T* row = line + i * lines.step;
+      for (int64_t j = 0; j < count; ++j) offer(row[j], i, values[first + j], indices[first + j]);
+    }
+  });
+}
+
+template <class Holds>
+void locate(const char* op, const TensorBase& values, const TensorBase& indices,
+            const TensorBase& self, int64_t dim, Holds holds) {
+  const ScalarType dtype = scan_type(self.scalar_type());
+  const TensorBase input = dense(self, dtype);
+  const StagedOutput out(values, dtype);
+  visit_dtype<float, double, int64_t>(dtype, op, [&]<class T>() {
+    locate(out.data<T>(), indices.data_ptr<int64_t>(), input.const_data_ptr<T>(),
+           Lines(self.sizes(), dim), holds);
+  });
+  out.commit();
+}
+
+}  // namespace
+
+void max_dim(const TensorBase& values, const TensorBase& indices, const TensorBase& self,
+             int64_t dim, bool /*keepdim*/) {
+  locate("max", values, indices, self, dim, std::greater_equal<>());
+}
+
+void min_dim(const TensorBase& values, const TensorBase& indices, const TensorBase& self,
+             int64_t dim, bool /*keepdim*/) {
+  locate("min", values, indices, self, dim, std::less_equal<>());
+}
+
+void cumsum(const TensorBase& result, const TensorBase& self, int64_t dim,
+            std::optional<ScalarType> /*dtype*/) {
+  if (self.numel() == 0) return;
+  const ScalarType dtype = scan_type(result.scalar_type());
+  const TensorBase input = dense(result.scalar_type() == kBool ? dense(self, kBool) : self, dtype);
+  const StagedOutput out(result, dtype);
+  visit_dtype<float, double, int64_t>(dtype, "cumsum", [&]<class T>() {
+    accumulate(out.data<T>(), input.const_data_ptr<T>(), Lines(self.sizes(), dim));
+  });
+  out.commit();
+}
+
+}  // namespace at::cpu
