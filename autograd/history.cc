@@ -11,8 +11,8 @@ namespace torch::autograd {
 namespace {
 
 // Merely reading a view can bring its history up to date, and threads may share what they read.
-std::mutex& refresh_mutex() {
-  static auto* const mutex = new std::mutex;
+std::recursive_mutex& refresh_mutex() {
+  static auto* const mutex = new std::recursive_mutex;
   return *mutex;
 }
 

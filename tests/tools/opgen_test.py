@@ -1,0 +1,62 @@
+"""The generator refuses tables that would give a wrong or missing gradient."""
+
+import tempfile
+import unittest
+from pathlib import Path
+
+from opgen import nodes
+from opgen.signature import TableError
+from opgen.tables import load_families
+
+HEAD = """
+[blend]
+signature = "blend(Tensor self, Tensor other, int[] dims = {0, 1}) -> Tensor"
+doc = "Blends."
+kind = "custom"
+"""
+
+
+def load(text):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.toml")
+        path.write_text(text)
+        return load_families([path])[0]
+
+
+class TableTest(unittest.TestCase):
+    def test_input_without_a_rule_is_refused(self):
+        with self.assertRaisesRegex(TableError, r"\[blend\].*'other'.*grad rule"):
+            load(HEAD + 'grad.self = "grad"')
+
+    def test_rule_for_an_unknown_input_is_refused(self):
+        with self.assertRaisesRegex(TableError, "'others'"):
+            load(HEAD + 'grad.self = "grad"\ngrad.others = "grad"')
+
+    def test_misspelled_key_is_refused(self):
+        with self.assertRaisesRegex(TableError, "constants"):
+            load(HEAD + 'grad.self = "grad"\nconstants = ["other"]')
+
+    def test_node_saves_only_what_the_needed_formulas_read(self):
+        family = load(HEAD + 'grad.self = "grad * other"\ngrad.other = "grad.view(self.sizes())"')
+        source = nodes.emit(family)
+        self.assertIn("if (node->has_edge(0)) node->other_.save(other);", source)
+        self.assertNotIn("self_.save", source)
+        self.assertNotIn("dims_", source)
+
+    def test_long_pointwise_formula_becomes_one_kernel(self):
+        family = load("""
+            [cube]
+            signature = "cube(Tensor self) -> Tensor"
+            doc = "Cubes."
+            kind = "pointwise"
+            math = "self * self * self"
+            grad.self = "3 * grad * self * self"
+        """)
+        cube, fused = family.ops
+        self.assertEqual(cube.rules[0].formula, "at::internal::cube_grad_self(grad, self)")
+        self.assertEqual(fused.math, "3 * grad * self * self")
+        self.assertEqual(cube.rules[0].twin, fused.math)
+
+
+if __name__ == "__main__":
+    unittest.main()
