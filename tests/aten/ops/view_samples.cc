@@ -33,7 +33,7 @@ void add_broadcasts_and_reorderings(Table& t) {
   t.add("broadcast_to", {{2, 1}}, FORMS(broadcast_to, {3, 2, 2})).also({Input()});
   t.add("permute", {{2, 3, 4}}, FORMS(permute, {2, 0, -2})).also({{2, 0, 1}}).dtypes(kAllTypes);
   t.add("transpose", {{2, 3, 4}}, FORMS(transpose, 0, -1)).also({Input()}).also({{0, 2}});
-  t.add("t", {{2, 3}}, FORMS(t)).also({{3}}).also({Input()});
+  t.add("t", {{2, 3}}, CALL(torch::t(x[0]))).inplace(CALL(x[0].t_())).also({{3}}).also({Input()});
   t.add("movedim", {{2, 3, 4}}, FORMS(movedim, 0, -1)).also({Input()});
   t.add("movedim_dims", {{2, 3, 1, 4}}, FORMS(movedim, Dims{3, 0}, Dims{1, -1}));
 }
