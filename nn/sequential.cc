@@ -5,6 +5,9 @@
 namespace torch::nn {
 
 SequentialImpl::SequentialImpl() = default;
+SequentialImpl::SequentialImpl(const SequentialImpl&) = default;
+SequentialImpl& SequentialImpl::operator=(const SequentialImpl&) = default;
+SequentialImpl::~SequentialImpl() = default;
 
 SequentialImpl::SequentialImpl(std::initializer_list<NamedAnyModule> modules) {
   for (const NamedAnyModule& named : modules) push_back(named.name(), named.module());

@@ -28,6 +28,10 @@ class SequentialImpl : public Cloneable<SequentialImpl> {
   }
   explicit SequentialImpl(std::initializer_list<NamedAnyModule> modules);
   explicit SequentialImpl(OrderedDict<std::string, AnyModule>&& modules);
+  // Out of line, or every program would compile these and all of Cloneable for itself.
+  SequentialImpl(const SequentialImpl& other);
+  SequentialImpl& operator=(const SequentialImpl& other);
+  ~SequentialImpl() override;
 
   /// Calls the first module with `inputs`. The last one must return exactly a `Result`.
   template <class Result = Tensor, class... Inputs>

@@ -79,13 +79,16 @@ bool allows_gradcheck(const Trial& trial) {
          !trial.skips(kGradients | kGradcheck);
 }
 
-// Calls the op on the leading `inputs`, with fresh copies of those it writes to.
+// Calls the op on the leading `inputs`, with fresh copies of those it writes to. What it writes
+// there, such as a running mean, carries no gradient and is left out of the outputs.
 Tensors call_on(const Trial& trial, const Tensors& inputs) {
   Arguments x{.inputs = {}, .out = {}, .dtype = trial.dtype()};
   for (size_t i = 0; i < trial.inputs().size(); ++i) {
     x.inputs.push_back(trial.inputs()[i].is_written() ? inputs[i].clone() : inputs[i]);
   }
-  return trial.call(x);
+  Tensors outputs = trial.call(x);
+  outputs.resize(outputs.size() - std::ranges::count_if(trial.inputs(), &Input::is_written));
+  return outputs;
 }
 
 }  // namespace
