@@ -203,17 +203,16 @@ void sgd_update(const TensorBase& param, const TensorBase& gradient,
 }
 
 void adam_update(const TensorBase& param, const TensorBase& gradient, const TensorBase& exp_avg,
-                 const TensorBase& exp_avg_sq, const TensorBase& max_exp_avg_sq, int64_t step,
-                 double lr, double beta1, double beta2, double eps, double weight_decay,
-                 bool decoupled) {
-  const auto steps = static_cast<double>(step);
+                 const TensorBase& exp_avg_sq, const TensorBase& max_exp_avg_sq, double lr,
+                 double beta1, double beta2, double correction1, double correction2, double eps,
+                 double weight_decay, bool decoupled) {
   const AdamRule rule{.beta1 = beta1,
                       .beta2 = beta2,
                       .eps = eps,
                       .weight_decay = decoupled ? 0 : weight_decay,
                       .shrink = decoupled ? 1 - lr * weight_decay : 1,
-                      .step_size = lr / (1 - std::pow(beta1, steps)),
-                      .rms_scale = 1 / std::sqrt(1 - std::pow(beta2, steps))};
+                      .step_size = lr / correction1,
+                      .rms_scale = 1 / std::sqrt(correction2)};
   const FlatOperands operands(param, gradient, {&exp_avg, &exp_avg_sq, &max_exp_avg_sq});
   HWY_DYNAMIC_DISPATCH(step_adam)(rule, operands);
 }

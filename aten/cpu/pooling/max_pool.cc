@@ -22,10 +22,6 @@ HWY_BEFORE_NAMESPACE();
 namespace at::cpu::HWY_NAMESPACE {
 namespace {
 
-// An integer as wide as `T`, so that values and their taps share masks.
-template <class T>
-using Code = hwy::MakeSigned<T>;
-
 // No value loses to this, so a window that holds nothing else keeps its first tap.
 template <class T>
 constexpr T kLowest = std::is_floating_point_v<T> ? -std::numeric_limits<T>::infinity()
@@ -153,6 +149,7 @@ class PlaneRows {
 template <class T>
 class PixelRows {
   using V = Vec<T>;
+  using Codes = Vec<Code<T>>;
 
  public:
   explicit PixelRows(const MaxPool& pool) : window_(pool.window), channels_(pool.images.channels) {}
@@ -160,16 +157,25 @@ class PixelRows {
   void operator()(T* out, int64_t room, Code<T>* codes, const T* image, int64_t y) const {
     const Window window = window_;
     const int64_t channels = channels_;
+    const int64_t row_size = window.width.input * channels;
+    // A longer step is never taken, and could overflow.
+    const int64_t row_step = std::min(window.height.dilation, window.height.input) * row_size;
+    const int64_t tap_step = std::min(window.width.dilation, window.width.input) * channels;
+    const Codes next_row = window.code(1, 0);
     const auto [top, bottom] = window.height.taps(y);
+    const T* first_row = image + window.height.position(y, top) * row_size;
     for (int64_t x = 0; x < window.width.output; ++x) {
       const auto [left, right] = window.width.taps(x);
+      const T* corner = first_row + window.width.position(x, left) * channels;
+      const Codes first_code = window.code(top, left);
       for (int64_t c = 0; c < channels; c += V::kLanes) {
-        Best<T> best{kLowest<T>, window.code(top, left)};
-        for (int64_t r = top; r < bottom; ++r) {
-          const T* row = image + window.height.position(y, r) * window.width.input * channels + c;
-          for (int64_t t = left; t < right; ++t) {
-            best.offer(V::load(row + window.width.position(x, t) * channels, channels - c),
-                       window.code(r, t));
+        Best<T> best{kLowest<T>, first_code};
+        Codes row_code = first_code;
+        for (int64_t r = 0; r < bottom - top; ++r, row_code += next_row) {
+          const T* row = corner + r * row_step + c;
+          Codes code = row_code;
+          for (int64_t t = 0; t < right - left; ++t, code += 1) {
+            best.offer(V::load(row + t * tap_step, channels - c), code);
           }
         }
         const int64_t at = x * channels + c;

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "taper/aten/core/tensor_base.h"
 #include "taper/aten/cpu/pooling/images.h"
 #include "taper/aten/ops/pooling/window.h"
 
 namespace at::cpu {
+
+/// Holds the code of a tap. It is as wide as `T`, so vectors of values and of codes share masks.
+template <class T>
+using Code = std::conditional_t<sizeof(T) == 4, int32_t, int64_t>;
 
 /// The dense operands of max pooling, in one format. Backward, `input` and `output` are gradients.
 struct MaxPool {

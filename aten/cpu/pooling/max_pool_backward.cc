@@ -19,9 +19,6 @@ HWY_BEFORE_NAMESPACE();
 namespace at::cpu::HWY_NAMESPACE {
 namespace {
 
-template <class T>
-using Code = hwy::MakeSigned<T>;
-
 // `grad` in the lanes whose tap is `code`, and zero in the rest.
 template <class T>
 HWY_INLINE Vec<T> routed(Vec<T> grad, Vec<Code<T>> taps, int64_t code) {
