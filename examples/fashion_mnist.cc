@@ -1,10 +1,12 @@
 // Trains a small convolutional network to recognize the ten kinds of clothing in Fashion-MNIST.
-// Everything here is LibTorch's API, apart from the progress bar.
+// Everything here is LibTorch's API, apart from the flags and the progress bar.
 
+#include <absl/flags/flag.h>
+#include <absl/flags/parse.h>
+#include <absl/flags/usage.h>
 #include <torch/torch.h>
 #include <unistd.h>
 
-#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <cstdio>
@@ -12,9 +14,16 @@
 #include <filesystem>
 #include <indicators/progress_bar.hpp>
 #include <numbers>
-#include <optional>
-#include <stdexcept>
 #include <string>
+#include <vector>
+
+ABSL_FLAG(std::string, data, "",
+          "The folder with the dataset's four files, plain or gzipped. Debian's package "
+          "dataset-fashion-mnist puts them in /usr/share/datasets/fashion-mnist. Without it, a "
+          "small sample is used");
+ABSL_FLAG(int, epochs, 5, "Passes over the training images");
+ABSL_FLAG(uint64_t, seed, 1, "Seed for the weights, the shuffling and dropout");
+ABSL_FLAG(int, threads, 0, "Threads to compute with, or 0 for one on each core");
 
 namespace {
 
@@ -140,86 +149,31 @@ void train(const std::string& folder, int epochs) {
 
 // 6. The command line.
 
-constexpr const char* kHelp = R"(Trains a convolutional network on Fashion-MNIST.
-
-Usage: tools/bazel run //examples:fashion_mnist -- [OPTION]...
-
-  --data DIR    The folder with the dataset's four files, plain or gzipped.
-                Debian's package dataset-fashion-mnist puts them in
-                /usr/share/datasets/fashion-mnist. Default: a small sample.
-  --epochs N    Passes over the training images. Default: 5.
-  --seed N      Seed for the weights, the shuffling and dropout. Default: 1.
-  --threads N   Threads to compute with. Default: one for each core.
-  --help        Shows this text.
-)";
-
-struct Options {
-  std::optional<std::string> data;
-  int epochs = 5;
-  int seed = 1;
-  int threads = torch::get_num_threads();
-  bool help = false;
-};
-
-int parse_number(const std::string& flag, const std::string& text, int least) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || *end != '\0' || number < least) {
-    throw std::invalid_argument(
-        torch::str(flag, " takes a whole number from ", least, " up, not '", text, "'"));
+std::string data_folder() {
+  const std::string given = absl::GetFlag(FLAGS_data);
+  if (given.empty()) {
+    std::puts("Training on a small sample of Fashion-MNIST, (c) 2017 Zalando SE.");
+    std::puts("Pass --data DIR for the whole set; --help says where to get it.");
+    return "examples/fashion_mnist_sample";
   }
-  return number;
-}
-
-// `bazel run` starts a program in a folder of its own, and passes on the user's.
-std::string as_the_user_means_it(const std::string& path) {
+  // `bazel run` starts a program in a folder of its own, and passes on the user's.
   const char* users_folder = std::getenv("BUILD_WORKING_DIRECTORY");
-  return std::filesystem::path(users_folder ? users_folder : "") / path;
-}
-
-Options parse_options(int argc, char** argv) {
-  Options options;
-  for (int i = 1; i < argc; ++i) {
-    const std::string argument = argv[i];
-    const std::string flag = argument.substr(0, argument.find('='));
-    const auto value = [&]() -> std::string {
-      if (flag != argument) return argument.substr(flag.size() + 1);
-      if (++i == argc) throw std::invalid_argument(flag + " needs a value; see --help");
-      return argv[i];
-    };
-    if (flag == "--data") {
-      options.data = as_the_user_means_it(value());
-    } else if (flag == "--epochs") {
-      options.epochs = parse_number(flag, value(), 1);
-    } else if (flag == "--seed") {
-      options.seed = parse_number(flag, value(), 0);
-    } else if (flag == "--threads") {
-      options.threads = parse_number(flag, value(), 1);
-    } else if (flag == "--help" || flag == "-h") {
-      options.help = true;
-    } else {
-      throw std::invalid_argument("unknown option '" + argument + "'; see --help");
-    }
-  }
-  return options;
+  return std::filesystem::path(users_folder ? users_folder : "") / given;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // A log file gets each line as it is printed.
-  const Options options = parse_options(argc, argv);
-  if (options.help) {
-    std::fputs(kHelp, stdout);
-    return 0;
-  }
-  if (!options.data) {
-    std::puts("Training on a small sample of Fashion-MNIST, (c) 2017 Zalando SE.");
-    std::puts("Pass --data DIR for the whole set; --help says where to get it.");
-  }
-  torch::manual_seed(options.seed);
-  torch::set_num_threads(options.threads);
-  train(options.data.value_or("examples/fashion_mnist_sample"), options.epochs);
+  absl::SetProgramUsageMessage("Trains a convolutional network on Fashion-MNIST.");
+  const std::vector<char*> words = absl::ParseCommandLine(argc, argv);
+  TORCH_CHECK(words.size() == 1, "unexpected argument '", words[1], "'; see --help");
+  const int epochs = absl::GetFlag(FLAGS_epochs);
+  TORCH_CHECK(epochs > 0, "--epochs is ", epochs, " but must be at least 1");
+
+  torch::manual_seed(absl::GetFlag(FLAGS_seed));
+  if (const int threads = absl::GetFlag(FLAGS_threads)) torch::set_num_threads(threads);
+  train(data_folder(), epochs);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "fashion_mnist: %s\n", error.what());
   return 1;

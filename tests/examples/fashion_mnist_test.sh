@@ -14,8 +14,7 @@ expect() {
 }
 
 expect 0 'sample.*loss.*images/s.*test accuracy [89][0-9]\.' --epochs 2 --threads 1
-expect 0 '--data DIR' --help
-expect 1 "--epochs takes .* not 'two'" --epochs=two
-expect 1 '--data needs a value' --data
-expect 1 "unknown option '--date'" --date
+expect 1 '--data .*--epochs .*--seed .*--threads ' --help  # Abseil ends its help with status 1.
+expect 1 '--epochs is 0' --epochs 0
+expect 1 "unexpected argument 'folder'" folder
 BUILD_WORKING_DIRECTORY=$TEST_TMPDIR expect 1 "$TEST_TMPDIR/empty/train-images" --data empty
