@@ -45,7 +45,7 @@ def emit_ops(family: Family) -> str:
         internal += [cpp.internal_head(op, form, default=True) + ";" for form in op.forms]
         if op.kind == "composite" and op.body is None:
             composites.append(cpp.internal_head(op, Form.FUNCTIONAL) + ";")
-        if op.own_inplace:
+        if op.kind == "composite" and op.own_inplace:
             composites.append(cpp.internal_head(op, Form.INPLACE) + ";")
         recorders += [
             f"extern {cpp.internal_head(op, form, f'(*{op.id}{form.value})')};"

@@ -82,7 +82,7 @@ class Op:
     @property
     def forms(self) -> list[Form]:
         forms = [Form.FUNCTIONAL]
-        if {"inplace", "inplace_function"} & set(self.variants):
+        if self.own_inplace or {"inplace", "inplace_function"} & set(self.variants):
             forms.append(Form.INPLACE)
         if "out" in self.variants:
             forms.append(Form.OUT)

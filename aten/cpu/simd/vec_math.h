@@ -308,7 +308,6 @@ HWY_INLINE Vec<T> pow_uniform(Vec<T> base, Like<T> exponent) {
   if (power == -1) return inverse;
   if (power == -2) return inverse * inverse;
   if (power == -3) return inverse * inverse * inverse;
-  if (power == T(-1.5)) return inverse * sqrt(inverse);
   return pow(base, exponent);
 }
 

@@ -32,15 +32,23 @@ Tensor divide_rounding(const Tensor& self, const Scalar& other,
   return internal::trunc_divide_scalar(self, other);
 }
 
-Tensor clamp_to_given_bounds(const Tensor& self, const std::optional<Scalar>& min,
-                             const std::optional<Scalar>& max) {
+Tensor clamp(const Tensor& self, const std::optional<Scalar>& min,
+             const std::optional<Scalar>& max) {
   check_has_bound(min.has_value(), max.has_value());
   if (!max) return self.clamp_min(*min);
   if (!min) return self.clamp_max(*max);
   return internal::clamp_between(self, *min, *max);
 }
 
-Tensor clamp_to_given_bounds(const Tensor& self, const Tensor& min, const Tensor& max) {
+void clamp_(const Tensor& self, const std::optional<Scalar>& min,
+            const std::optional<Scalar>& max) {
+  check_has_bound(min.has_value(), max.has_value());
+  if (!max) return internal::clamp_min_(self, *min);
+  if (!min) return internal::clamp_max_(self, *max);
+  internal::clamp_between_(self, *min, *max);
+}
+
+Tensor clamp_to_tensors(const Tensor& self, const Tensor& min, const Tensor& max) {
   check_has_bound(min.defined(), max.defined());
   if (!max.defined()) return self.clamp_min(min);
   if (!min.defined()) return self.clamp_max(max);

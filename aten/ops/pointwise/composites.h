@@ -15,9 +15,7 @@ Tensor divide_rounding(const Tensor& self, const Scalar& other,
                        std::optional<std::string_view> rounding_mode);
 
 /// Applies whichever bounds are present. At least one must be.
-Tensor clamp_to_given_bounds(const Tensor& self, const std::optional<Scalar>& min,
-                             const std::optional<Scalar>& max);
-Tensor clamp_to_given_bounds(const Tensor& self, const Tensor& min, const Tensor& max);
+Tensor clamp_to_tensors(const Tensor& self, const Tensor& min, const Tensor& max);
 
 /// Computes the GELU that `approximate` names.
 Tensor chosen_gelu(const Tensor& self, std::string_view approximate);

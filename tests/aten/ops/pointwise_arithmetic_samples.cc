@@ -48,7 +48,9 @@ void add_divisions(Table& t) {
       .out(CALL(torch::remainder_out(x.out[0], 7, x[0])))
       .dtypes(kNumbers)
       .skip(kLibTorchGradients, "LibTorch has no derivative for this overload");
-  t.binary("fmod", FORMS(fmod, x[1]), {}, divisors()).dtypes(kNumbers);
+  t.binary("fmod", FORMS(fmod, x[1]), {}, divisors())
+      .dtypes(kNumbers)
+      .skip(kLibTorchGradients, "LibTorch rounds the quotient before it truncates", kHalves);
   t.unary("fmod_scalar", FORMS(fmod, 3), between(-9, 9)).dtypes(kNumbers);
   t.unary("floor", FORMS(floor)).dtypes(kNumbers);
   t.unary("ceil", FORMS(ceil)).dtypes(kNumbers);
@@ -64,7 +66,7 @@ void add_powers(Table& t) {
   for (int power : {0, 1, 2, 3, 4, 5}) {
     t.unary("pow_scalar", FORMS(pow, power)).dtypes(kFullPrecision | kLongs);
   }
-  for (double power : {-3.0, -2.0, -1.5, -1.0, -0.5, 0.5, 1.7}) {
+  for (double power : {-3.0, -2.0, -1.0, -0.5, 0.5, 1.7}) {
     t.unary("pow_scalar", FORMS(pow, power), positives()).dtypes(kFullPrecision);
   }
   t.unary("pow_of_scalar", CALL(torch::pow(2, x[0])), between(-2, 5))

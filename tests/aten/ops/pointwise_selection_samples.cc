@@ -69,7 +69,9 @@ void add_bounds(Table& t) {
 }
 
 void add_masked_ops(Table& t) {
-  t.pointwise("where", FORMS(where, x[1], x[2]), {mask({}), {}, {}}).dtypes(kAllTypes);
+  t.pointwise("where", CALL(x[1].where(x[0], x[2])), {mask({}), {}, {}})
+      .out(CALL(torch::where_out(x.out[0], x[0], x[1], x[2])))
+      .dtypes(kAllTypes);
   t.binary("where_scalar_other", CALL(x[1].where(x[0], 3)), mask({})).dtypes(kAllTypes);
   t.binary("where_scalar_self", CALL(torch::where(x[0], 0.5, x[1])), mask({})).dtypes(kAllTypes);
   t.unary("where_scalars", CALL(torch::where(x[0], 2, 0.5)), mask({})).dtypes(kFloats);
