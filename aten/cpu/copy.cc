@@ -13,6 +13,7 @@ namespace at::cpu {
 namespace {
 
 constexpr int64_t kGrain = 1 << 16;
+constexpr int64_t kShortRow = 12;
 constexpr size_t kDst = 0;
 constexpr size_t kSrc = 1;
 
@@ -129,6 +130,31 @@ DimVector distinct_sizes(const TensorBase& dst) {
   return sizes;
 }
 
+// Copies rows too short to be worth a call each, by going down their columns a block at a time.
+void copy_columns(const StridedLoop& loop, const TensorBase& dst, const TensorBase& src) {
+  constexpr int64_t kBlock = 256;
+  DimVector sizes, dst_strides, src_strides;
+  for (int64_t d = loop.rank() - 1; d > 0; --d) {
+    sizes.push_back(loop.size(d));
+    dst_strides.push_back(loop.stride(kDst, d));
+    src_strides.push_back(loop.stride(kSrc, d));
+  }
+  const StridedLoop starts(sizes, {{dst.data_ptr(), sizes, dst_strides, dst.element_size()},
+                                   {src.data_ptr(), sizes, src_strides, src.element_size()}});
+  starts.parallel_for_each_row(kGrain / loop.size(), [&](char* const* data, int64_t count) {
+    for (int64_t row = 0; row < count; row += kBlock) {
+      for (int64_t column = 0; column < loop.size(); ++column) {
+        const auto offset = [&](size_t operand) {
+          return row * starts.stride(operand) + column * loop.stride(operand);
+        };
+        convert(data[kDst] + offset(kDst) * dst.element_size(), dst.scalar_type(),
+                starts.stride(kDst), data[kSrc] + offset(kSrc) * src.element_size(),
+                src.scalar_type(), starts.stride(kSrc), std::min(kBlock, count - row));
+      }
+    }
+  });
+}
+
 void copy_rows(const StridedLoop& loop, ScalarType dst_type, ScalarType src_type) {
   loop.parallel_for_each_row(kGrain, [&](char* const* data, int64_t count) {
     convert(data[kDst], dst_type, loop.stride(kDst), data[kSrc], src_type, loop.stride(kSrc),
@@ -146,6 +172,8 @@ void copy_into(const TensorBase& dst, const TensorBase& src) {
   const StridedLoop loop(distinct_sizes(dst), {dst, src});
   if (const int64_t dim = TransposingCopy::source_dim(loop); dim != 0) {
     TransposingCopy(dst, src, loop, dim).run();
+  } else if (loop.rank() > 1 && loop.size(0) < kShortRow && loop.size(1) > loop.size(0)) {
+    copy_columns(loop, dst, src);
   } else {
     copy_rows(loop, dst.scalar_type(), src.scalar_type());
   }

@@ -222,6 +222,30 @@ void add_losses(Table& t) {
       LOSS(nn::BCEWithLogitsLoss(nn::BCEWithLogitsLossOptions().pos_weight(x[2]))));
 }
 
+// The functions that no module above goes through.
+void add_functions(Table& t) {
+  const Input image{2, 4, 5, 5}, channels{4};
+  add(t, {{2, 3}, {4, 3}, channels}, CALL(F::linear(x[0], x[1], x[2])));
+  add(t, {image, {4, 2, 2, 3}, channels},
+      CALL(F::conv2d(x[0], x[1],
+                     F::Conv2dFuncOptions().bias(x[2]).stride(2).padding({1, 2}).groups(2))));
+  add(t, {{2, 4, 6}, {4, 2, 3}, channels},
+      CALL(F::conv_transpose1d(
+          x[0], x[1],
+          F::ConvTranspose1dFuncOptions().bias(x[2]).stride(3).output_padding(1).dilation(2).groups(
+              2))));
+  add(t, {image, channels.written(), positives({4}).written(), channels, channels},
+      CALL(F::batch_norm(
+          x[0], x[1], x[2],
+          F::BatchNormFuncOptions().weight(x[3]).bias(x[4]).training(true).momentum(0.3))));
+  add(t, {image, {5}},
+      CALL(F::layer_norm(x[0], F::LayerNormFuncOptions({5}).weight(x[1]).eps(0.1))));
+  add(t, {image, channels}, CALL(F::group_norm(x[0], F::GroupNormFuncOptions(2).bias(x[1]))));
+  add(t, {image}, CALL(F::dropout3d(x[0], F::Dropout3dFuncOptions().p(1))));
+  add(t, {image}, CALL(F::log_softmax(F::silu(x[0]), 2)));
+  add(t, {indices({3}, 4)}, CALL(F::one_hot(x[0], 5)));
+}
+
 void add_initializers(Table& t) {
   namespace init = nn::init;
   const Input filters = Input{5, 4, 3}.constant(), matrix = Input{3, 4}.constant();
@@ -250,8 +274,9 @@ void add_training(Table& t) {
 #undef LOSS
 
 const Registration kModules([](Table& t) {
-  for (auto add_rows : {add_layers, add_convolutions, add_normalizations, add_resampling,
-                        add_activations, add_losses, add_initializers, add_training}) {
+  for (auto add_rows :
+       {add_layers, add_convolutions, add_normalizations, add_resampling, add_activations,
+        add_losses, add_functions, add_initializers, add_training}) {
     add_rows(t);
   }
 });

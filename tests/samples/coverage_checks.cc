@@ -17,14 +17,14 @@ TEST(Coverage, EveryPublicOpHasASample) {
   for (std::string_view id : missing) ADD_FAILURE() << id << " has no sample";
 }
 
-TEST(Coverage, EverySampleNamesPublicOps) {
-  const std::set<std::string_view> known(std::begin(at::kPublicOpIds), std::end(at::kPublicOpIds));
+TEST(Coverage, EverySampleNamesOps) {
+  const std::set<std::string_view> known(std::begin(at::kOpIds), std::end(at::kOpIds));
   for (const Sample& sample : all_samples()) {
     const testing::ScopedTrace trace(sample.location.file_name(),
                                      static_cast<int>(sample.location.line()), "this sample");
     EXPECT_FALSE(sample.ids.empty());
     for (const std::string& id : sample.ids) {
-      EXPECT_TRUE(known.contains(id)) << id << " is not a public entry of any op table";
+      EXPECT_TRUE(known.contains(id)) << id << " is not an entry of any op table";
     }
   }
 }

@@ -1,6 +1,6 @@
 """Emits the functions and methods that users call. Each forwards to `at::internal`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from . import cpp
@@ -103,10 +103,15 @@ def emit_methods(families: list[Family]) -> str:
 
 
 def emit_ids(families: list[Family]) -> str:
-    """The list against which a test checks that every public op has samples."""
-    ids = [f'"{op.id}",' for family in families for op in family.ops if op.variants]
-    array = cpp.block("inline constexpr std::string_view kPublicOpIds[] =", ids, "};")
-    return cpp.header(["<string_view>"], cpp.namespace("at", array))
+    """The lists against which a test checks that every public op has samples."""
+
+    def array(name: str, ops: Iterable[Op]) -> list[str]:
+        ids = [f'"{op.id}",' for op in ops]
+        return cpp.block(f"inline constexpr std::string_view {name}[] =", ids, "};")
+
+    ops = [op for family in families for op in family.ops]
+    arrays = array("kOpIds", ops) + array("kPublicOpIds", (op for op in ops if op.variants))
+    return cpp.header(["<string_view>"], cpp.namespace("at", arrays))
 
 
 def definitions(family: Family) -> list[str]:

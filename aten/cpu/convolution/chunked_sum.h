@@ -29,7 +29,7 @@ void chunked_sum(T* total, int64_t size, int64_t count, int64_t wanted_chunks, S
                         [&](int64_t begin, int64_t end) { sum_chunk(begin, end, total); });
   }
   constexpr int64_t kMaxChunks = 64;
-  constexpr int64_t kMaxPartialElements = 1 << 23;
+  constexpr int64_t kMaxPartialElements = 1 << 24;
   const int64_t limit = std::min({count, kMaxChunks, kMaxPartialElements / size});
   // A power of two divides evenly among the usual numbers of threads.
   const auto chunks = static_cast<int64_t>(

@@ -45,8 +45,16 @@ ConvProblem problem_of(const TensorBase& source, const TensorBase& result, const
   return p;
 }
 
-/// Whether oneDNN beats matrix products over unfolded patches.
-bool prefers_onednn(const ConvProblem& p) { return p.channels_last || p.groups > 1; }
+bool is_depthwise(const ConvProblem& p) { return p.groups > 1 && p.groups == p.in_channels; }
+
+/// oneDNN lays vectors along the channels and takes some ten microseconds to start, so unfolded
+/// patches win where the channels or the work are few.
+bool prefers_onednn(const ConvProblem& p) {
+  constexpr int64_t kMinChannels = 16, kMinWork = 1 << 21;
+  const int64_t outputs = p.batch * p.out_channels * volume(p.output);
+  if (is_depthwise(p)) return outputs >= kMinWork / kMinChannels / p.patch_size();
+  return p.in_channels / p.groups >= kMinChannels && outputs >= kMinWork / p.patch_size();
+}
 
 template <class T>
 void forward(const ConvProblem& p, const ConvForward<T>& operands) {
@@ -58,10 +66,17 @@ void forward(const ConvProblem& p, const ConvForward<T>& operands) {
 }
 
 template <class T>
-void backward(const ConvProblem& p, const ConvBackward<T>& operands) {
+void backward(const ConvProblem& p, ConvBackward<T> operands) {
   if constexpr (std::is_same_v<T, float>) {
     if (winograd::suits(p) && winograd::backward(p, operands)) return;
-    if (prefers_onednn(p) && onednn::backward(p, operands)) return;
+    // oneDNN's weight gradient rounds worse than ours, depends on the number of threads, and is
+    // faster only for depthwise filters.
+    ConvBackward<T> share = operands;
+    if (!is_depthwise(p)) share.grad_weight = nullptr;
+    if (prefers_onednn(p) && onednn::backward(p, share)) {
+      if (share.grad_weight == operands.grad_weight) return;
+      operands.grad_input = nullptr;
+    }
   }
   im2col::backward(p, operands);
 }

@@ -73,7 +73,9 @@ Ready prepare(const ConvProblem& p, Pass pass) {
 
   const auto ready = [](const dnnl::primitive_desc& description,
                         const std::vector<ReadyPrimitive::Operand>& operands) -> Ready {
-    if (std::string_view(description.impl_info_str()).starts_with("ref")) return nullptr;
+    // Its fallbacks, which unfold patches or loop plainly, are slower than ours.
+    const std::string_view name = description.impl_info_str();
+    if (name.starts_with("ref") || name.find("gemm:") != std::string_view::npos) return nullptr;
     return std::make_shared<ReadyPrimitive>(description, operands);
   };
   constexpr auto kDirect = dnnl::algorithm::convolution_direct;

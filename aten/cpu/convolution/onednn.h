@@ -4,8 +4,8 @@
 
 /// Direct convolution by oneDNN, in either layout.
 ///
-/// Both passes return false, and leave the work to the caller, if oneDNN has only its slow
-/// reference code for the problem, or the build has no oneDNN.
+/// Both passes return false, and leave the work to the caller, if oneDNN has no direct kernel for
+/// the problem, or the build has no oneDNN.
 namespace at::cpu::onednn {
 
 [[nodiscard]] bool forward(const ConvProblem& problem, const ConvForward<float>& operands);

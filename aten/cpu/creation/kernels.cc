@@ -20,6 +20,7 @@ void tabulate(const TensorBase& out, ValueAt value_at) {
     std::array<Value, kTile> tile;
     for (int64_t first = begin; first < end; first += kTile) {
       const int64_t count = std::min(kTile, end - first);
+#pragma GCC unroll 4
       for (int64_t i = 0; i < count; ++i) tile[i] = value_at(first + i);
       convert(static_cast<char*>(out.data_ptr()) + first * out.element_size(), out.scalar_type(), 1,
               tile.data(), CppTypeToScalarType<Value>::value, 1, count);

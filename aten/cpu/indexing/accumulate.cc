@@ -138,7 +138,7 @@ void add_indexed(const TensorBase& indexed, const TensorBase& plain, const Walk&
   const ScalarType dtype = indexed.scalar_type();
   if (dtype == kBool) {
     add_along<bool, bool>(indexed, plain, walk, alpha.toBool());
-  } else if (isIntegralType(dtype, /*includeBool=*/false)) {
+  } else if (isIntegralType(dtype, /*include_bool=*/false)) {
     // Unsigned arithmetic wraps to the same bits that signed would.
     visit_element_size(dtype, "index_add", [&]<class T>() {
       add_along<T, T>(indexed, plain, walk, static_cast<T>(alpha.toLong()));

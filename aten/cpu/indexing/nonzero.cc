@@ -14,10 +14,18 @@ namespace {
 constexpr int64_t kBlock = 2048;
 constexpr int64_t kBlocksPerThread = 16;
 
-int64_t count_true(const uint8_t* flags, int64_t length) {
-  uint16_t count = 0;
-#pragma omp simd reduction(+ : count)
-  for (int64_t i = 0; i < length; ++i) count += flags[i] != 0;
+/// Flags are taken in groups of a fixed size, which the compiler turns into vector code.
+constexpr int64_t kGroup = 16;
+
+inline int64_t count_true(const uint8_t* flags, int64_t length) {
+  int64_t count = 0;
+  int64_t i = 0;
+  for (; i + kGroup <= length; i += kGroup) {
+    uint8_t in_group = 0;
+    for (int64_t k = 0; k < kGroup; ++k) in_group += flags[i + k] != 0;
+    count += in_group;
+  }
+  for (; i < length; ++i) count += flags[i] != 0;
   return count;
 }
 
@@ -27,9 +35,13 @@ void list_true(int64_t* out, const uint8_t* flags, int64_t first, int64_t length
   // Storing every position and keeping only the true ones leaves no branch to mispredict.
   uint16_t found[kBlock];
   int64_t count = 0;
-  for (int64_t i = 0; i < length; ++i) {
-    found[count] = static_cast<uint16_t>(i);
-    count += flags[first + i] != 0;
+  for (int64_t group = 0; group < length; group += kGroup) {
+    const int64_t end = std::min(group + kGroup, length);
+    if (count_true(flags + first + group, end - group) == 0) continue;
+    for (int64_t i = group; i < end; ++i) {
+      found[count] = static_cast<uint16_t>(i);
+      count += flags[first + i] != 0;
+    }
   }
 
   const int64_t rank = std::ssize(sizes);
@@ -71,8 +83,8 @@ void true_coordinates(const TensorBase& result, const TensorBase& mask, int64_t 
   for_each_block(
       [&](int64_t b, int64_t length) { starts[b + 1] = count_true(flags + b * kBlock, length); });
   std::partial_sum(starts.data(), starts.data() + blocks + 1, starts.data());
-  TORCH_CHECK(starts[blocks] == count, "nonzero: the mask sums to ", count, " but has ",
-              starts[blocks], " true elements; a Bool tensor may hold only the bytes 0 and 1");
+  TORCH_CHECK(starts[blocks] == count, "nonzero: expected ", count,
+              " true elements, but the mask has ", starts[blocks]);
 
   int64_t* out = result.data_ptr<int64_t>();
   for_each_block([&](int64_t b, int64_t length) {

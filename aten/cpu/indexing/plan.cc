@@ -24,40 +24,43 @@ TensorBase compact(const TensorBase& index) {
   if (index.is_contiguous()) return dense(index, kLong);
   Geometry distinct{{}, index.strides(), index.storage_offset()};
   for (int64_t d = 0; d < index.dim(); ++d) {
-    distinct.sizes.push_back(index.strides()[d] == 0 ? 1 : index.sizes()[d]);
+    const int64_t size = index.sizes()[d];
+    distinct.sizes.push_back(index.strides()[d] == 0 ? std::min<int64_t>(size, 1) : size);
   }
   return dense(alias_with(index, distinct), kLong);
 }
 
-/// Throws unless each element of the contiguous int64 `index` lies in [lowest, size).
+/// Whether each element of the contiguous int64 `index` lies in [lowest, size).
+bool all_in_range(const TensorBase& index, int64_t lowest, int64_t size) {
+  const int64_t* values = index.const_data_ptr<int64_t>();
+  std::atomic<bool> all = true;
+  parallel_for(0, index.numel(), kGrain, [&](int64_t begin, int64_t end) {
+    // Without a sign, an index below the range wraps to above it, so one comparison serves.
+    const uint64_t first = lowest;
+    const uint64_t count = size - first;
+    uint64_t outside = 0;
+#pragma GCC unroll 4
+    for (int64_t i = begin; i < end; ++i) outside += values[i] - first >= count;
+    if (outside != 0) all = false;
+  });
+  return all;
+}
+
 void check_range(const char* op, const TensorBase& index, int64_t lowest, int64_t dim,
                  int64_t size) {
-  const int64_t* values = index.const_data_ptr<int64_t>();
-  std::atomic<bool> any_outside = false;
-  parallel_for(0, index.numel(), kGrain, [&](int64_t begin, int64_t end) {
-    // One of the two differences is negative for an index outside the range. Gathering their sign
-    // bits vectorizes even where there is no 64-bit comparison.
-    const uint64_t first = lowest;
-    const uint64_t last = size - 1;
-    uint64_t signs = 0;
-#pragma omp simd reduction(| : signs)
-    for (int64_t i = begin; i < end; ++i) signs |= (values[i] - first) | (last - values[i]);
-    if (signs >> 63) any_outside = true;
-  });
-  if (!any_outside) return;
-  for (int64_t i = 0; i < index.numel(); ++i) {
-    TORCH_CHECK_INDEX(values[i] >= lowest && values[i] < size, op, ": index out of range: index ",
-                      values[i], " is out of bounds for dimension ", dim, " with size ", size);
+  if (all_in_range(index, lowest, size)) return;
+  for (const int64_t value : IntArrayRef(index.const_data_ptr<int64_t>(), index.numel())) {
+    TORCH_CHECK_INDEX(value >= lowest && value < size, op, ": index out of range: index ", value,
+                      " is out of bounds for dimension ", dim, " with size ", size);
   }
 }
 
 /// Starts a walk in which `index` holds positions along dimension `dim` of `indexed`.
-Walk along_dim(const char* op, const TensorBase& indexed, int64_t dim, const TensorBase& index) {
+Walk along_dim(const TensorBase& indexed, int64_t dim, const TensorBase& index) {
   Walk walk;
   walk.index = compact(index);
   walk.bound = indexed.dim() == 0 ? 1 : indexed.sizes()[dim];
   walk.scale = indexed.dim() == 0 ? 0 : indexed.strides()[dim];
-  check_range(op, walk.index, 0, dim, walk.bound);
   return walk;
 }
 
@@ -96,12 +99,24 @@ Walk along_offsets(const char* op, const TensorBase& indexed, ArrayRef<TensorBas
   return walk;
 }
 
+/// Starts the walk of advanced indexing. A lone index with no negative value needs no offsets.
+Walk along_indices(const char* op, const TensorBase& indexed, ArrayRef<TensorBase> indices,
+                   IntArrayRef sizes) {
+  if (std::ranges::count_if(indices, &TensorBase::defined) == 1) {
+    const int64_t dim = std::ranges::find_if(indices, &TensorBase::defined) - indices.begin();
+    Walk walk = along_dim(indexed, dim, indices[dim]);
+    if (all_in_range(walk.index, 0, walk.bound)) return walk;
+  }
+  return along_offsets(op, indexed, indices, sizes);
+}
+
 }  // namespace
 
 Walk plan_slices(const char* op, const TensorBase& indexed, int64_t dim, const TensorBase& index,
                  const TensorBase& plain) {
   dim = wrap_dim(op, dim, indexed.dim());
-  Walk walk = along_dim(op, indexed, dim, index);
+  Walk walk = along_dim(indexed, dim, index);
+  check_range(op, walk.index, 0, dim, walk.bound);
   // The dimensions of `plain` that are not those of `indexed` run over the index.
   const int64_t rank = plain.dim();
   const int64_t index_rank = rank - std::max<int64_t>(indexed.dim() - 1, 0);
@@ -122,7 +137,8 @@ Walk plan_slices(const char* op, const TensorBase& indexed, int64_t dim, const T
 Walk plan_elements(const char* op, const TensorBase& indexed, int64_t dim, const TensorBase& index,
                    const TensorBase& plain) {
   dim = wrap_dim(op, dim, indexed.dim());
-  Walk walk = along_dim(op, indexed, dim, index);
+  Walk walk = along_dim(indexed, dim, index);
+  check_range(op, walk.index, 0, dim, walk.bound);
   if (index.numel() == 0) {
     walk.add_axis({.size = 0});
     return walk;
@@ -140,12 +156,12 @@ Walk plan_elements(const char* op, const TensorBase& indexed, int64_t dim, const
 Walk plan_advanced(const char* op, const TensorBase& indexed, ArrayRef<TensorBase> indices,
                    const TensorBase& plain) {
   const shape::AdvancedIndex layout(op, indexed.sizes(), indices);
-  Walk walk = along_offsets(op, indexed, indices, layout.index_sizes);
+  Walk walk = along_indices(op, indexed, indices, layout.index_sizes);
   const int64_t rank = std::ssize(layout.sizes);
   for (int64_t d = 0, index_dim = 0; d < rank; ++d) {
     WalkAxis axis{.size = layout.sizes[d], .plain = broadcast_stride(plain, d, rank)};
     if (layout.origins[d] == shape::AdvancedIndex::kFromIndices) {
-      axis.index = walk.index.strides()[index_dim++];
+      axis.index = broadcast_stride(walk.index, index_dim++, walk.index.dim());
     } else {
       axis.indexed = indexed.strides()[layout.origins[d]];
     }

@@ -26,52 +26,59 @@ HWY_INLINE hn::Vec<D> load_blocks(D d, const T* from, int64_t stride) {
   }
 }
 
-/// Copies dense columns to dense rows. The loads move data between 128-bit blocks, which leaves
-/// only the cheap shuffles within them. Tiles at an edge overlap their neighbours.
-template <class T, class D>
-HWY_INLINE void transpose(D d, Matrix<T> to, Matrix<const T> from) {
+/// Transposes a tile that is one vector wide and 128 bits high. The loads move data between 128-bit
+/// blocks, which leaves only the cheap shuffles within them.
+template <class D, class T>
+HWY_INLINE void transpose_tile(D d, T* to, int64_t to_stride, const T* from, int64_t from_stride) {
   constexpr int kHeight = 16 / sizeof(T);
-  constexpr int64_t kWidth = hn::MaxLanes(D());
-  const auto move_tile = [&](int64_t row, int64_t col) {
-    hn::Vec<D> v[kHeight];
+  hn::Vec<D> v[kHeight];
 #pragma GCC unroll 4
-    for (int i = 0; i < kHeight; ++i) {
-      v[i] =
-          load_blocks(d, from.data + row + (col + i) * from.col_stride, kHeight * from.col_stride);
-    }
-    if constexpr (kHeight == 4) {
-      const auto v0 = v[0], v1 = v[1];
-      v[0] = hn::InterleaveLower(d, v0, v[2]);
-      v[1] = hn::InterleaveLower(d, v1, v[3]);
-      v[2] = hn::InterleaveUpper(d, v0, v[2]);
-      v[3] = hn::InterleaveUpper(d, v1, v[3]);
-    }
+  for (int i = 0; i < kHeight; ++i)
+    v[i] = load_blocks(d, from + i * from_stride, kHeight * from_stride);
+  if constexpr (kHeight == 4) {
+    const auto v0 = v[0], v1 = v[1];
+    v[0] = hn::InterleaveLower(d, v0, v[2]);
+    v[1] = hn::InterleaveLower(d, v1, v[3]);
+    v[2] = hn::InterleaveUpper(d, v0, v[2]);
+    v[3] = hn::InterleaveUpper(d, v1, v[3]);
+  }
 #pragma GCC unroll 2
-    for (int i = 0; i < kHeight; i += 2) {
-      T* out = to.data + (row + i) * to.row_stride + col;
-      hn::StoreU(hn::InterleaveLower(d, v[i], v[i + 1]), d, out);
-      hn::StoreU(hn::InterleaveUpper(d, v[i], v[i + 1]), d, out + to.row_stride);
-    }
+  for (int i = 0; i < kHeight; i += 2) {
+    hn::StoreU(hn::InterleaveLower(d, v[i], v[i + 1]), d, to + i * to_stride);
+    hn::StoreU(hn::InterleaveUpper(d, v[i], v[i + 1]), d, to + (i + 1) * to_stride);
+  }
+}
+
+/// Copies dense columns to dense rows. Tiles at an edge overlap their neighbours.
+template <class D, class T>
+HWY_INLINE void transpose(D d, Matrix<T> to, Matrix<const T> from) {
+  constexpr int64_t kHeight = 16 / sizeof(T), kWidth = hn::MaxLanes(D());
+  const auto move_tile = [&](int64_t row, int64_t col) {
+    row = std::min(row, to.rows - kHeight);
+    col = std::min(col, to.cols - kWidth);
+    transpose_tile(d, to.data + row * to.row_stride + col, to.row_stride,
+                   from.data + col * from.col_stride + row, from.col_stride);
   };
-  // Squares one cache line wide use up each line they touch, on both sides, before moving on.
-  constexpr int64_t kLine = 64 / sizeof(T);
-  for (int64_t left = 0; left < to.cols; left += kLine) {
-    for (int64_t top = 0; top < to.rows; top += kLine) {
-      for (int64_t col = left; col < std::min(left + kLine, to.cols); col += kWidth) {
-        for (int64_t row = top; row < std::min(top + kLine, to.rows); row += kHeight) {
-          move_tile(std::min(row, to.rows - kHeight), std::min(col, to.cols - kWidth));
-        }
+  // The side with the longer stride goes through memory in a few sequential streams.
+  if (from.col_stride >= to.row_stride) {
+    for (int64_t col = 0; col < to.cols; col += kWidth) {
+      for (int64_t row = 0; row < to.rows; row += kHeight) move_tile(row, col);
+    }
+  } else {
+    for (int64_t row = 0; row < to.rows; row += 2 * kHeight) {
+      for (int64_t col = 0; col < to.cols; col += kWidth) {
+        move_tile(row, col);
+        move_tile(row + kHeight, col);
       }
     }
   }
 }
 
 template <class T>
-void copy_elements(Matrix<T> to, Matrix<const T> from) {
-  if (to.col_stride != 1 || to.cols == 1) {
-    to = to.t();
-    from = from.t();
-  }
+void copy_elements(const Matrix<T>& destination, const Matrix<const T>& source) {
+  const bool by_rows = destination.col_stride == 1 && destination.cols > 1;
+  Matrix<T> to = by_rows ? destination : destination.t();
+  Matrix<const T> from = by_rows ? source : source.t();
   const hn::CappedTag<T, 32 / sizeof(T)> d;
   constexpr int64_t kWidth = hn::MaxLanes(d);
   if (to.col_stride == 1 && to.cols >= kWidth) {
@@ -99,7 +106,10 @@ void copy_elements(Matrix<T> to, Matrix<const T> from) {
 }
 
 template <class T>
-void add_elements(Matrix<T> to, Matrix<const T> from) {
+void add_elements(const Matrix<T>& destination, const Matrix<const T>& source) {
+  // Local copies, since vector stores may alias anything.
+  const Matrix<T> to = destination;
+  const Matrix<const T> from = source;
   const hn::CappedTag<T, 32 / sizeof(T)> d;
   constexpr int64_t kWidth = hn::MaxLanes(d);
   for (int64_t row = 0; row < to.rows; ++row) {
@@ -121,21 +131,21 @@ HWY_AFTER_NAMESPACE();
 namespace at::cpu {
 
 template <class T>
-void copy_matrix(Matrix<T> to, Matrix<const T> from) {
+void copy_matrix(const Matrix<T>& to, const Matrix<const T>& from) {
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(copy_elements<T>)(to, from);
 }
 
 template <class T>
-void add_matrix(Matrix<T> to, Matrix<const T> from) {
+void add_matrix(const Matrix<T>& to, const Matrix<const T>& from) {
   HWY_EXPORT_AND_DYNAMIC_DISPATCH_T(add_elements<T>)(to, from);
 }
 
-template void copy_matrix(Matrix<float>, Matrix<const float>);
-template void copy_matrix(Matrix<double>, Matrix<const double>);
-template void copy_matrix(Matrix<uint64_t>, Matrix<const uint64_t>);
-template void add_matrix(Matrix<float>, Matrix<const float>);
-template void add_matrix(Matrix<double>, Matrix<const double>);
-template void add_matrix(Matrix<uint64_t>, Matrix<const uint64_t>);
+template void copy_matrix(const Matrix<float>&, const Matrix<const float>&);
+template void copy_matrix(const Matrix<double>&, const Matrix<const double>&);
+template void copy_matrix(const Matrix<uint64_t>&, const Matrix<const uint64_t>&);
+template void add_matrix(const Matrix<float>&, const Matrix<const float>&);
+template void add_matrix(const Matrix<double>&, const Matrix<const double>&);
+template void add_matrix(const Matrix<uint64_t>&, const Matrix<const uint64_t>&);
 
 }  // namespace at::cpu
 #endif

@@ -9,10 +9,10 @@ namespace at::cpu {
 
 /// Copies a matrix with any strides, quickly when that keeps or transposes a dense layout.
 template <class T>
-void copy_matrix(Matrix<T> to, Matrix<const T> from);
+void copy_matrix(const Matrix<T>& to, const Matrix<const T>& from);
 
 /// Adds `from` to `to`. Both have dense rows.
 template <class T>
-void add_matrix(Matrix<T> to, Matrix<const T> from);
+void add_matrix(const Matrix<T>& to, const Matrix<const T>& from);
 
 }  // namespace at::cpu

@@ -27,7 +27,8 @@ void draw_integers(const TensorBase& out, shape::IntegerInterval interval,
   const uint64_t count = interval.count;
   write_each(out, [&] {
     const uint64_t word = interval.wide ? engine.random64() : engine.random();
-    return static_cast<int64_t>(first + (count == 0 ? word : word % count));
+    return std::max(static_cast<int64_t>(first + (count == 0 ? word : word % count)),
+                    interval.lowest);
   });
 }
 

@@ -20,9 +20,7 @@ class RandomStream {
   CPUGeneratorImpl& engine() { return engine_; }
 
   /// One value in [0, 1), from the low 53 bits of two words.
-  double unit() {
-    return static_cast<double>(static_cast<int64_t>(engine_.random64() & kLow53)) * 0x1p-53;
-  }
+  double unit();
 
   /// Writes `count` values of `unit()`.
   void fill_units(double* out, int64_t count);
@@ -33,8 +31,6 @@ class RandomStream {
   double standard_normal();
 
  private:
-  static constexpr uint64_t kLow53 = (uint64_t{1} << 53) - 1;
-
   CPUGeneratorImpl& engine_;
   std::scoped_lock<std::mutex> lock_;
 };

@@ -16,9 +16,8 @@ HWY_BEFORE_NAMESPACE();
 namespace at::cpu::HWY_NAMESPACE {
 namespace {
 
-template <Fold kFold, class Element>
+template <Fold kFold, class Total, class Element>
 struct Folder {
-  using Total = std::conditional_t<std::is_integral_v<Element>, int64_t, double>;
   using V = Vec<Total>;
   static constexpr int64_t kLanes = V::kLanes;
   static constexpr Total kIdentity = identity<Total>(kFold);
@@ -60,6 +59,7 @@ struct Folder {
     v = merge(v, hn::Reverse2(tag, v.raw));
     if constexpr (kLanes >= 4) v = merge(v, hn::Reverse4(tag, v.raw));
     if constexpr (kLanes >= 8) v = merge(v, hn::Reverse8(tag, v.raw));
+    if constexpr (kLanes >= 16) v = merge(v, hn::Reverse(tag, v.raw));
     return hn::GetLane(v.raw);
   }
 
@@ -126,31 +126,30 @@ struct Folder {
   }
 };
 
-template <class Element, Fold kFold, Fold... kOthers>
-auto find_loop(Fold fold, Totals totals) {
+template <class Total, class Element, Fold kFold, Fold... kOthers>
+FoldLoop<Total> find_among(Fold fold, Totals totals) {
   if constexpr (sizeof...(kOthers) > 0) {
-    if (fold != kFold) return find_loop<Element, kOthers...>(fold, totals);
+    if (fold != kFold) return find_among<Total, Element, kOthers...>(fold, totals);
   }
   TORCH_INTERNAL_ASSERT(fold == kFold);
-  using Loops = Folder<kFold, Element>;
+  using Loops = Folder<kFold, Total, Element>;
   return totals == Totals::kPerRow ? Loops::per_row : Loops::per_column;
 }
 
-template <class Element>
-FoldLoop<double> find_floating_loop(Fold fold, Totals totals) {
+template <class Total>
+FoldLoop<Total> find_loop(Fold fold, [[maybe_unused]] ScalarType elements, Totals totals) {
   using enum Fold;
-  return find_loop<Element, kSum, kProduct, kMax, kMin, kCountNonzero, kDeviations,
-                   kSquaredDeviations>(fold, totals);
-}
-
-FoldLoop<double> floating_loop(Fold fold, ScalarType elements, Totals totals) {
-  return elements == kFloat ? find_floating_loop<float>(fold, totals)
-                            : find_floating_loop<double>(fold, totals);
-}
-
-FoldLoop<int64_t> integer_loop(Fold fold, Totals totals) {
-  using enum Fold;
-  return find_loop<int64_t, kSum, kProduct, kMax, kMin>(fold, totals);
+  if constexpr (std::is_same_v<Total, float>) {
+    return find_among<float, float, kMax, kMin>(fold, totals);
+  } else if constexpr (std::is_same_v<Total, int64_t>) {
+    return find_among<int64_t, int64_t, kSum, kProduct, kMax, kMin>(fold, totals);
+  } else if (elements == kFloat) {
+    return find_among<double, float, kSum, kProduct, kCountNonzero, kSquaredDeviations>(fold,
+                                                                                        totals);
+  } else {
+    return find_among<double, double, kSum, kProduct, kMax, kMin, kCountNonzero, kDeviations,
+                      kSquaredDeviations>(fold, totals);
+  }
 }
 
 }  // namespace
@@ -160,18 +159,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace at::cpu {
 
-HWY_EXPORT(floating_loop);
-HWY_EXPORT(integer_loop);
-
-template <>
-FoldLoop<double> fold_loop<double>(Fold fold, ScalarType elements, Totals totals) {
-  return HWY_DYNAMIC_DISPATCH(floating_loop)(fold, elements, totals);
+template <class Total>
+FoldLoop<Total> fold_loop(Fold fold, ScalarType elements, Totals totals) {
+  HWY_EXPORT_T(Find, find_loop<Total>);
+  return HWY_DYNAMIC_DISPATCH_T(Find)(fold, elements, totals);
 }
 
-template <>
-FoldLoop<int64_t> fold_loop<int64_t>(Fold fold, ScalarType /*elements*/, Totals totals) {
-  return HWY_DYNAMIC_DISPATCH(integer_loop)(fold, totals);
-}
+template FoldLoop<float> fold_loop(Fold, ScalarType, Totals);
+template FoldLoop<double> fold_loop(Fold, ScalarType, Totals);
+template FoldLoop<int64_t> fold_loop(Fold, ScalarType, Totals);
 
 }  // namespace at::cpu
 #endif

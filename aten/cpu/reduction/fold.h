@@ -1,9 +1,10 @@
-// The SIMD loops under every reduction. They accumulate in double or in int64_t whatever the
-// elements are, so a total of floats neither drifts nor overflows on its way.
+// The SIMD loops under every reduction. Floats are accumulated in double, so that a total neither
+// drifts nor overflows on its way. Only their extremes, which round nothing, stay in float.
 #pragma once
 
 #include <cstdint>
 #include <limits>
+#include <type_traits>
 
 #include "taper/aten/core/namespaces.h"
 #include "taper/aten/core/scalar_type.h"
@@ -57,14 +58,14 @@ enum class Totals { kPerRow, kPerColumn };
 template <class Total>
 using FoldLoop = void (*)(Total* totals, const FoldBlock& block, const Measure& measure);
 
-/// Whether there are loops that read `elements` as they are.
+/// The dtype in which the loops for `Total` read elements of `dtype`.
 template <class Total>
-constexpr bool folds_directly(ScalarType elements) {
-  constexpr ScalarType kTotal = CppTypeToScalarType<Total>::value;
-  return elements == kTotal || (elements == kFloat && kTotal == kDouble);
+constexpr ScalarType folded_type(ScalarType dtype) {
+  const bool fits_float = dtype == kFloat || elementSize(dtype) <= 2;
+  return std::is_floating_point_v<Total> && fits_float ? kFloat : CppTypeToScalarType<Total>::value;
 }
 
-/// The loop for the best instruction set, for elements that fold directly.
+/// The loop for the best instruction set, for elements of a `folded_type`.
 template <class Total>
 FoldLoop<Total> fold_loop(Fold fold, ScalarType elements, Totals totals);
 

@@ -1,6 +1,7 @@
 #include "taper/aten/cpu/reduction/reducer.h"
 
 #include <algorithm>
+#include <cstddef>
 
 #include "taper/aten/core/parallel.h"
 #include "taper/aten/cpu/convert.h"
@@ -29,7 +30,8 @@ template <class Total>
 void fold_converted(FoldLoop<Total> loop, Totals orientation, Total* totals, const FoldBlock& block,
                     ScalarType dtype, int64_t step, const Measure& measure) {
   constexpr int64_t kCapacity = 2048;
-  alignas(64) Total buffer[kCapacity];
+  alignas(64) std::byte buffer[kCapacity * sizeof(Total)];
+  const ScalarType type = folded_type<Total>(dtype);
   const auto* data = static_cast<const char*>(block.data);
   const auto element_size = static_cast<int64_t>(elementSize(dtype));
   const int64_t width = std::min(block.columns, kCapacity), height = kCapacity / width;
@@ -38,7 +40,7 @@ void fold_converted(FoldLoop<Total> loop, Totals orientation, Total* totals, con
       const FoldBlock piece{buffer, std::min(height, block.rows - row),
                             std::min(width, block.columns - column), width};
       for (int64_t r = 0; r < piece.rows; ++r) {
-        convert(buffer + r * width, CppTypeToScalarType<Total>::value, 1,
+        convert(buffer + r * width * elementSize(type), type, 1,
                 data + ((row + r) * block.stride + column * step) * element_size, dtype, step,
                 piece.columns);
       }
@@ -124,13 +126,13 @@ void Reducer::fold(Total* totals, Fold fold, const Measure& measure) const {
     std::fill_n(totals, outputs_, identity<Total>(fold));
     return;
   }
-  constexpr ScalarType kTotalType = CppTypeToScalarType<Total>::value;
+  const ScalarType type = folded_type<Total>(dtype_);
   const Axis kept = kept_.front(), reduced = reduced_.front();
-  const Totals orientation = choose_orientation(folds_directly<Total>(dtype_));
+  const Totals orientation = choose_orientation(type == dtype_);
   const bool per_row = orientation == Totals::kPerRow;
   const int64_t step = per_row ? reduced.stride : kept.stride;
-  const bool direct = step == 1 && folds_directly<Total>(dtype_);
-  const FoldLoop<Total> loop = fold_loop<Total>(fold, direct ? dtype_ : kTotalType, orientation);
+  const bool direct = step == 1 && type == dtype_;
+  const FoldLoop<Total> loop = fold_loop<Total>(fold, type, orientation);
   const auto element_size = static_cast<int64_t>(elementSize(dtype_));
 
   // Folds elements [begin, end) of `count` neighbouring outputs, from output `first`, into `into`.
@@ -172,11 +174,18 @@ void Reducer::fold(Total* totals, Fold fold, const Measure& measure) const {
                 c * chunk + std::min(chunk, length_ - c * chunk));
     }
   });
-  if (chunks > 1) Reducer(into, kTotalType, chunks, outputs_).fold(totals, merging(fold));
+  if (chunks == 1) return;
+  Reducer(into, CppTypeToScalarType<Total>::value, chunks, outputs_).fold(totals, merging(fold));
 }
 
 template <class Total>
 void Reducer::store(const TensorBase& result, const Total* totals) const {
+  // For the few floats of a loss or a bias gradient, choosing a conversion costs more than doing
+  // it.
+  if (outputs_ <= kShortRow && kept_.size() == 1 && result.scalar_type() == kFloat) {
+    std::copy_n(totals, outputs_, result.data_ptr<float>());
+    return;
+  }
   char* data = static_cast<char*>(result.data_ptr());
   const Axis kept = kept_.front();
   const auto element_size = static_cast<int64_t>(result.element_size());
@@ -193,8 +202,10 @@ double sum_of(const double* values, int64_t count) {
   return total;
 }
 
+template void Reducer::fold(float*, Fold, const Measure&) const;
 template void Reducer::fold(double*, Fold, const Measure&) const;
 template void Reducer::fold(int64_t*, Fold, const Measure&) const;
+template void Reducer::store(const TensorBase&, const float*) const;
 template void Reducer::store(const TensorBase&, const double*) const;
 template void Reducer::store(const TensorBase&, const int64_t*) const;
 

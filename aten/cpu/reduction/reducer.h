@@ -31,7 +31,7 @@ class Reducer {
   /// The number of elements in each.
   int64_t length() const { return length_; }
 
-  /// Computes `outputs()` totals, of type double or int64_t, in an order that suits the input.
+  /// Computes `outputs()` totals, in an order that suits the input.
   template <class Total>
   void fold(Total* totals, Fold fold, const Measure& measure = {}) const;
 

@@ -89,7 +89,9 @@ void store_spread(const TensorBase& result, const Reducer& reducer,
 // Stores a fold of the elements, taken as values of the result's dtype.
 void store_fold(const TensorBase& result, const TensorBase& self, DimSet dims, Fold fold) {
   const Reducer reducer(self, dims);
-  if (result.is_floating_point()) {
+  if ((fold == Fold::kMax || fold == Fold::kMin) && compute_type(self.scalar_type()) == kFloat) {
+    reducer.store(result, Folded<float>(reducer, fold).data());
+  } else if (result.is_floating_point()) {
     const Folded<double> totals(reducer, fold);
     if (fold == Fold::kSum) divide_sums(reducer, totals, 1);
     reducer.store(result, totals.data());

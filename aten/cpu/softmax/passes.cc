@@ -18,7 +18,8 @@ namespace at::cpu::HWY_NAMESPACE {
 namespace {
 
 // Each pass is written once, over `size` contiguous elements that are read a vector at a time. They
-// are either one line, or one line in each lane, which needs no work across lanes.
+// are either one line, or one line in each lane, which needs no work across lanes. There is at
+// least one vector, so the tail of a line is a whole vector that overlaps the one before.
 template <class T>
 class Strip {
  public:
@@ -45,13 +46,14 @@ class Strip {
  private:
   static constexpr T kLowest = -std::numeric_limits<T>::infinity();
 
-  // Calls `body(offset, count)` on each vector. The count is a constant in all but the last.
-  template <class Body>
-  HWY_INLINE void for_each(Body body) const {
-    const int64_t size = size_;
-    int64_t at = 0;
-    for (; at + kLanes <= size; at += kLanes) body(at, kLanes);
-    if (at < size) body(at, size - at);
+  // Sets each vector of `out` to `value(offset)`, which may read the vector that it replaces.
+  template <class Value>
+  HWY_INLINE void store_each(Value value) const {
+    T* out = arrays_.out;
+    const int64_t last = size_ - kLanes;
+    const V tail = value(last);
+    for (int64_t at = 0; at < last; at += kLanes) value(at).store(out + at);
+    tail.store(out + last);
   }
 
   // Adds whole vectors pairwise, so that the error grows with the logarithm of their number.
@@ -69,39 +71,40 @@ class Strip {
     while (begin < end) {
       V run = 0;
       for (const int64_t stop = std::min(end, begin + kRun); begin < stop; begin += kLanes) {
-        run += term(begin, kLanes);
+        run += term(begin);
       }
       total += run;
     }
     return total;
   }
 
-  // The sum of `term(offset, count)` along each line. The lanes past `count` must be zero.
+  // The sum of `term(offset)` along each line.
   template <class Term>
   HWY_INLINE V sum(Term term) const {
-    const int64_t whole = size_ / kLanes * kLanes;
-    V total = cascade(0, whole, term);
-    if (whole < size_) total += term(whole, size_ - whole);
+    const int64_t rest = size_ % kLanes;
+    V total = cascade(0, size_ - rest, term);
+    if (rest > 0) total += where(Mask<T>::first(kLanes - rest), 0, term(size_ - kLanes));
     return interleaved_ ? total : V(reduce_sum(total));
   }
 
   HWY_INLINE V find_peaks() const {
     const T* x = arrays_.x;
-    V even = kLowest, odd = kLowest;
+    V even = kLowest, odd = at_least(even, V::load(x + size_ - kLanes));
     int64_t at = 0;
     for (; at + 2 * kLanes <= size_; at += 2 * kLanes) {
       even = at_least(even, V::load(x + at));
       odd = at_least(odd, V::load(x + at + kLanes));
     }
-    for (; at < size_; at += kLanes) even = at_least(even, V::load(x + at, size_ - at, kLowest));
+    if (at + kLanes < size_) even = at_least(even, V::load(x + at));
     V peak = at_least(even, odd);
     if (!interleaved_) peak = hn::MaxOfLanes(typename V::Tag(), peak.raw);
     store_per_line(peak, arrays_.peaks);
     return peak;
   }
 
+  // Spare lanes repeat the last line, as they do in a panel.
   HWY_INLINE V load_per_line(const T* from) const {
-    return interleaved_ ? V::load(from, lines_) : V(*from);
+    return interleaved_ ? V::load(from, lines_, from[lines_ - 1]) : V(*from);
   }
 
   HWY_INLINE void store_per_line(V values, T* to) const {
@@ -113,50 +116,35 @@ class Strip {
     T* out = arrays_.out;
     const T* x = arrays_.x;
     const V peak = find_peaks();
-    const V total = sum([=](int64_t at, int64_t count) HWY_ATTR {
-      const V weight = exp(V::load(x + at, count, kLowest) - peak);
-      weight.store(out + at, count);
+    const V total = sum([=](int64_t at) HWY_ATTR {
+      const V weight = exp(V::load(x + at) - peak);
+      weight.store(out + at);
       return weight;
     });
     const V scale = (arrays_.factors ? load_per_line(arrays_.factors) : V(1)) / total;
-    for_each([=](int64_t at, int64_t count)
-                 HWY_ATTR { (V::load(out + at, count) * scale).store(out + at, count); });
+    store_each([=](int64_t at) HWY_ATTR { return V::load(out + at) * scale; });
   }
 
   void log_softmax() const {
-    T* out = arrays_.out;
     const T* x = arrays_.x;
     const V peak = find_peaks();
-    const V log_total = log(sum([=](int64_t at, int64_t count) HWY_ATTR {
-      return exp(V::load(x + at, count, kLowest) - peak);
-    }));
-    if (!out) return store_per_line(log_total, arrays_.log_totals);
+    const V log_total = log(sum([=](int64_t at) HWY_ATTR { return exp(V::load(x + at) - peak); }));
+    if (!arrays_.out) return store_per_line(log_total, arrays_.log_totals);
     // Adding the two first would round the small one away beside a large peak.
-    for_each([=](int64_t at, int64_t count)
-                 HWY_ATTR { (V::load(x + at, count) - peak - log_total).store(out + at, count); });
+    store_each([=](int64_t at) HWY_ATTR { return V::load(x + at) - peak - log_total; });
   }
 
   void softmax_backward() const {
-    T* out = arrays_.out;
-    const T *probability = arrays_.x, *grad = arrays_.grad;
-    const V expected = sum([=](int64_t at, int64_t count) HWY_ATTR {
-      return V::load(grad + at, count) * V::load(probability + at, count);
-    });
-    for_each([=](int64_t at, int64_t count) HWY_ATTR {
-      const V excess = V::load(grad + at, count) - expected;
-      (V::load(probability + at, count) * excess).store(out + at, count);
-    });
+    const T *y = arrays_.x, *grad = arrays_.grad;
+    const V mean = sum([=](int64_t at) HWY_ATTR { return V::load(grad + at) * V::load(y + at); });
+    store_each([=](int64_t at) HWY_ATTR { return V::load(y + at) * (V::load(grad + at) - mean); });
   }
 
   void log_softmax_backward() const {
-    T* out = arrays_.out;
-    const T *log_probability = arrays_.x, *grad = arrays_.grad;
-    const V total =
-        sum([=](int64_t at, int64_t count) HWY_ATTR { return V::load(grad + at, count); });
-    for_each([=](int64_t at, int64_t count) HWY_ATTR {
-      const V probability = exp(V::load(log_probability + at, count));
-      (V::load(grad + at, count) - probability * total).store(out + at, count);
-    });
+    const T *y = arrays_.x, *grad = arrays_.grad;
+    const V total = sum([=](int64_t at) HWY_ATTR { return V::load(grad + at); });
+    store_each([=](int64_t at)
+                   HWY_ATTR { return V::load(grad + at) - exp(V::load(y + at)) * total; });
   }
 
   SoftmaxArrays<T> arrays_;
@@ -174,7 +162,7 @@ class Panel {
   Panel(const Lines& lines, int64_t first)
       : lines_(lines), count_(std::min(kWidth, lines.count - first)) {
     int64_t start = lines.start(first), column = first % lines.step;
-    // Spare lanes repeat the last line, so that they hold ordinary numbers.
+    // Spare lanes repeat the last line, and so write the same results to the same place.
     for (int64_t i = 0; i < kWidth; ++i) {
       starts_[i] = start;
       if (i + 1 >= count_) continue;
@@ -249,11 +237,10 @@ void run_on_panels(SoftmaxPass pass, const Lines& lines, const SoftmaxArrays<T>&
   const int64_t size = kWidth * lines.length;
   const int64_t panels = (lines.count + kWidth - 1) / kWidth;
   parallel_for(0, panels, kGrain / size + 1, [&](int64_t begin, int64_t end) HWY_ATTR {
-    const Scratch<T> buffer(arrays.grad ? 2 * size : size);
-    // Every pass reads an element of `x` for the last time before it writes that element of `out`.
-    T *x = buffer.data(), *grad = arrays.grad ? x + size : nullptr;
+    const Scratch<T> buffer((arrays.grad ? 3 : 2) * size);
+    T *x = buffer.data(), *out = x + size, *grad = arrays.grad ? out + size : nullptr;
     SoftmaxArrays<T> copies = arrays;
-    copies.out = arrays.out ? x : nullptr;
+    copies.out = arrays.out ? out : nullptr;
     copies.x = x;
     copies.grad = grad;
     for (int64_t first = begin * kWidth; first < end * kWidth; first += kWidth) {
@@ -265,7 +252,7 @@ void run_on_panels(SoftmaxPass pass, const Lines& lines, const SoftmaxArrays<T>&
                  panel.count() - s, /*interleaved=*/kWidth > 1)
             .run(pass);
       }
-      if (arrays.out) panel.scatter(arrays.out, x);
+      if (arrays.out) panel.scatter(arrays.out, out);
     }
   });
 }
@@ -273,7 +260,7 @@ void run_on_panels(SoftmaxPass pass, const Lines& lines, const SoftmaxArrays<T>&
 template <class T>
 void run(SoftmaxPass pass, const Lines& lines, const SoftmaxArrays<T>& arrays) {
   // A line shorter than this spends its time on its tail and on combining lanes.
-  constexpr int64_t kLongLine = 6 * Vec<T>::kLanes;
+  constexpr int64_t kLongLine = 4 * Vec<T>::kLanes;
   // Two cache lines of each row.
   constexpr int64_t kPanelLines = 128 / sizeof(T);
   if (lines.length < kLongLine || lines.step >= Vec<T>::kLanes) {

@@ -82,7 +82,7 @@ Tensor masked_select(const Tensor& self, const Tensor& mask) {
 
 Tensor nonzero(const Tensor& self) {
   const Tensor mask = self.to(kBool);
-  return internal::true_coordinates(mask, mask.sum().item<int64_t>());
+  return internal::true_coordinates(mask, mask.count_nonzero().item<int64_t>());
 }
 
 Tensor embedding_dense_backward(const Tensor& grad_output, const Tensor& indices,

@@ -67,7 +67,7 @@ class Subscript {
   }
 
   void apply_tensor(const Tensor& index) {
-    if (index.dim() > 0 || !isIntegralType(index.scalar_type(), /*includeBool=*/true)) {
+    if (index.dim() > 0 || !isIntegralType(index.scalar_type(), /*include_bool=*/true)) {
       record(index, composite::is_mask(index) ? index.dim() : 1);
     } else if (composite::is_mask(index)) {
       apply_boolean(index.item().toBool());
@@ -176,7 +176,7 @@ Tensor& Tensor::index_put_(std::initializer_list<TensorIndex> indices, const Sca
 Tensor Tensor::operator[](int64_t index) const { return select(0, index); }
 
 Tensor Tensor::operator[](const Scalar& index) const {
-  TORCH_CHECK_INDEX(index.isIntegral(/*includeBool=*/false),
+  TORCH_CHECK_INDEX(index.isIntegral(/*include_bool=*/false),
                     "Can only index tensors with integral scalars, but got ", index);
   return select(0, index.toLong());
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstdlib>
 #include <string_view>
 
 #include "taper/aten/core/error.h"
@@ -19,14 +20,16 @@ SmallVector<PaddedDim, 3> padded_dims(const Tensor& self, IntArrayRef pad) {
   SmallVector<PaddedDim, 3> dims;
   for (int64_t pair = 0; 2 * pair < std::ssize(pad); ++pair) {
     const int64_t dim = self.dim() - 1 - pair;
-    PaddedDim p{dim, self.size(dim), pad[2 * pair], pad[2 * pair + 1], 0};
-    TORCH_CHECK(p.before >= -INT64_MAX && p.after >= -INT64_MAX &&
-                    !__builtin_add_overflow(p.size, p.before, &p.padded_size) &&
-                    !__builtin_add_overflow(p.padded_size, p.after, &p.padded_size) &&
-                    p.padded_size >= 0,
-                "pad: padding ", pad, " gives dimension ", dim, " of ", self.sizes(),
-                " a size that is negative or overflows");
-    dims.push_back(p);
+    const int64_t size = self.size(dim);
+    const int64_t before = pad[2 * pair];
+    const int64_t after = pad[2 * pair + 1];
+    // Within this limit no sum of the size and the two amounts overflows, whatever their signs.
+    const int64_t limit = (INT64_MAX - size) / 2;
+    TORCH_CHECK(std::min(before, after) >= -limit && std::max(before, after) <= limit,
+                "pad: padding ", pad, " overflows dimension ", dim, " of ", self.sizes());
+    TORCH_CHECK(size + before + after >= 0, "pad: padding ", pad, " crops dimension ", dim, " of ",
+                self.sizes(), " to a negative size");
+    dims.push_back({dim, size, before, after, size + before + after});
   }
   return dims;
 }

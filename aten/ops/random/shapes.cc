@@ -54,6 +54,7 @@ IntegerInterval integers_between(ScalarType dtype, int64_t from, std::optional<i
   const char* op = "random_";
   const Limits limits = limits_of(op, dtype);
   long double first = from;
+  long double lowest = from;
   long double end = to ? *to : largest_consecutive_integer(op, dtype) + 1.0L;
   TORCH_CHECK(first < end, "random_ expects 'from' to be less than 'to', but got from=", from,
               " >= to=", to ? str(*to) : str(end));
@@ -61,17 +62,19 @@ IntegerInterval integers_between(ScalarType dtype, int64_t from, std::optional<i
   TORCH_CHECK(limits.holds(end - 1), op, ": to - 1 is out of bounds for ", dtype, ": to is ", to);
   if (isFloatingType(dtype)) {
     const int digits = limits.digits;
-    if (to_digits(first, digits, std::rintl) < first) first = to_digits(first, digits, std::ceill);
+    if (to_digits(first, digits, std::rintl) < first) lowest = to_digits(first, digits, std::ceill);
+    // PyTorch's stream moves the start only if the second integer is lost as well.
+    if (to_digits(first + 1, digits, std::rintl) < first) first = lowest;
     if (to_digits(end - 1, digits, std::rintl) >= end)
       end = to_digits(end - 1, digits, std::floorl);
-    TORCH_CHECK(first < end, op, ": ", dtype, " is too coarse for the integers from ", from, " to ",
-                to, "; use an integer dtype");
+    TORCH_CHECK(lowest < end, op, ": ", dtype, " is too coarse for the integers from ", from,
+                " to ", to, "; use an integer dtype");
   }
   if (end - first == 0x1p64L) return {0, 0, true};
   // From this count on, a 32-bit word would favour the low remainders by a sixteenth or more.
   constexpr uint64_t kWideCount = 1 << 28;
   const auto count = static_cast<uint64_t>(end - first);
-  return {static_cast<int64_t>(first), count, count >= kWideCount};
+  return {static_cast<int64_t>(first), count, count >= kWideCount, static_cast<int64_t>(lowest)};
 }
 
 void check_dropout_probability(const char* op, double p) {

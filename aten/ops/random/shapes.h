@@ -15,6 +15,8 @@ struct IntegerInterval {
   uint64_t count;
   /// Whether the word has 64 bits rather than 32.
   bool wide;
+  /// Lower results are raised to this, where the dtype would round them out of the interval.
+  int64_t lowest = INT64_MIN;
 };
 
 /// The largest integer up to which `dtype` holds every one, within the range of Long.

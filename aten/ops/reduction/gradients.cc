@@ -1,5 +1,6 @@
 #include "taper/aten/ops/reduction/gradients.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "taper/aten/ops/functions.h"
@@ -53,7 +54,8 @@ Tensor keep_dims(const Tensor& reduced, IntArrayRef sizes, OptionalIntArrayRef d
 }
 
 Tensor mean(const Tensor& grad, IntArrayRef sizes, OptionalIntArrayRef dims) {
-  return keep_dims(grad / dim_set(sizes, dims).length(sizes), sizes, dims).expand(sizes);
+  const int64_t length = std::max<int64_t>(dim_set(sizes, dims).length(sizes), 1);
+  return keep_dims(grad / length, sizes, dims).expand(sizes);
 }
 
 Tensor prod(const Tensor& grad, const Tensor& self, int64_t dim) {

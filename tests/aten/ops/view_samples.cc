@@ -78,12 +78,21 @@ void add_pieces(Table& t) {
   t.add("unbind", {{3, 2}}, CALL(x[0].unbind()[1]));
 }
 
+void add_lazy_views(Table& t) {
+  t.unary("neg_view", FORMS(_neg_view));
+  t.unary("resolve_neg", CALL(x[0]._neg_view().resolve_neg()));
+  t.unary("conj", FORMS(conj));
+  t.unary("conj_physical", FORMS(conj_physical));
+  t.unary("resolve_conj", FORMS(resolve_conj));
+}
+
 const Registration kViews([](Table& t) {
   add_regroupings(t);
   add_broadcasts_and_reorderings(t);
   add_subsets(t);
   add_strided_views(t);
   add_pieces(t);
+  add_lazy_views(t);
 });
 
 }  // namespace

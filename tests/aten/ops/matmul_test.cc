@@ -1,0 +1,85 @@
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+#include "taper/tests/aten/ops/expectations.h"
+
+namespace expectations {
+namespace {
+
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::IsNan;
+using torch::ones;
+using torch::autograd::grad;
+
+TEST(Matmul, LinearMultipliesByTheTransposedWeight) {
+  EXPECT_THAT(elements(torch::linear(counting({2, 3}), counting({2, 3}), doubles({100, 200}))),
+              ElementsAre(105, 214, 114, 250));
+}
+
+TEST(Matmul, ZeroBetaIgnoresNanInTheAddend) {
+  Tensor sum = torch::full({2, 20}, NAN);
+  EXPECT_THAT(elements(sum.addmm_(ones({2, 3}), ones({3, 20}), 0, 2)), Each(6));
+  EXPECT_THAT(elements(torch::full({1}, NAN).baddbmm(ones({2, 2, 0}), ones({2, 0, 2}), 0)),
+              Each(0));
+}
+
+TEST(Matmul, ZeroTimesInfinityIsNan) {
+  EXPECT_THAT(elements(torch::zeros({7, 3}).mm(torch::full({3, 9}, INFINITY))), Each(IsNan()));
+}
+
+TEST(Matmul, AFactorMayBeTheDestination) {
+  Tensor x = counting({2, 2});
+  EXPECT_THAT(elements(x.addmm_(x, x)), ElementsAre(2, 4, 8, 14));
+  x = counting({2, 2});
+  EXPECT_THAT(elements(torch::mm_out(x, x, x)), ElementsAre(2, 3, 6, 11));
+}
+
+TEST(Matmul, LongSumsStayAccurate) {
+  constexpr int64_t kCount = 20'000'000;
+  const Tensor tenths = torch::full({kCount}, 0.1), all_ones = ones({1}).expand({kCount});
+  EXPECT_NEAR(tenths.dot(tenths).item<double>(), kCount * 0.01, kCount * 0.01 * 1e-5);
+  EXPECT_NEAR(all_ones.dot(tenths).item<double>(), kCount * 0.1, kCount * 0.1 * 1e-5);
+}
+
+TEST(Matmul, HalfTypesSumInFloat) {
+  const Tensor x = ones({4096}, torch::kBFloat16);
+  EXPECT_EQ(x.dot(x).item<double>(), 4096);
+}
+
+TEST(Matmul, IntegersAreExactAndWrapAround) {
+  constexpr int64_t kLarge = (int64_t{1} << 60) + 1, kMax = std::numeric_limits<int64_t>::max();
+  EXPECT_EQ(longs({kLarge, 1}).dot(longs({3, -1})).item<int64_t>(), 3 * kLarge - 1);
+  EXPECT_EQ(longs({kMax, kMax}).dot(longs({1, 1})).item<int64_t>(), -2);
+  EXPECT_EQ(torch::full({2}, 200, torch::kByte).dot(ones({2}, torch::kByte)).item<int>(), 144);
+}
+
+TEST(Matmul, GradientsHaveTheLayoutOfTheirWeight) {
+  const Tensor x = ones({5, 3}), weight = ones({4, 3}).requires_grad_();
+  EXPECT_TRUE(grad({torch::linear(x, weight).sum()}, {weight})[0].is_contiguous());
+  EXPECT_TRUE(grad({x.mm(weight.t()).sum()}, {weight})[0].is_contiguous());
+  EXPECT_TRUE(grad({weight.t().mm(ones({4, 2})).sum()}, {weight})[0].is_contiguous());
+}
+
+TEST(Matmul, ErrorsNameTheShapesAndDtypes) {
+  const Tensor matrix = ones({2, 3}), whole = ones({2, 2}, torch::kLong);
+  EXPECT_ERROR(matrix.mm(matrix), "mat1 and mat2 shapes cannot be multiplied (2x3 and 2x3)");
+  EXPECT_ERROR(matrix.mm(ones({3})), "must be a matrix");
+  EXPECT_ERROR(matrix.mm(counting({3, 2})), "same dtype, but got Float and Double");
+  EXPECT_ERROR(whole.to(torch::kBool).mm(whole.to(torch::kBool)), "not implemented for 'Bool'");
+  EXPECT_ERROR(ones({3}).addmm(matrix, matrix.t()), "broadcast to the product's size [2, 2]");
+  EXPECT_ERROR(whole.addmm(whole, whole, 1, 1.5), "whole numbers");
+  EXPECT_ERROR(ones({2, 2, 3}).bmm(ones({3, 3, 3})), "batch2 tensor to be: [2, 3]");
+  EXPECT_ERROR(matrix.mv(ones({2})), "size mismatch");
+  EXPECT_ERROR(ones({3}).dot(ones({2})), "inconsistent tensor size");
+  EXPECT_ERROR(ones({3}).outer(matrix), "1-D");
+  EXPECT_ERROR(ones({}).matmul(matrix), "at least 1D");
+  EXPECT_ERROR(ones({2, 2, 3}).matmul(ones({3, 3, 2})), "matmul");
+  EXPECT_ERROR(torch::linear(matrix, ones({4, 5})), "has 3 features but weight [4, 5] expects 5");
+  EXPECT_ERROR(torch::linear(matrix, ones({4, 3}), ones({3})), "bias [3]");
+  EXPECT_ERROR(torch::linear(matrix, Tensor()), "undefined");
+}
+
+}  // namespace
+}  // namespace expectations
