@@ -102,7 +102,8 @@ void add_activations(Table& t) {
   t.unary("selu", FORMS(selu)).inplace(CALL(torch::selu_(x[0])));
   for (const char* approximate : {"none", "tanh"}) {
     t.unary("gelu", FORMS(gelu, approximate), between(-4, 4))
-        .inplace(CALL(torch::gelu_(x[0], approximate)));
+        .inplace(CALL(torch::gelu_(x[0], approximate)))
+        .skip(kSpecialValues, "with AVX-512, LibTorch gives NaN for infinity", kFloats | kHalves);
   }
 }
 
