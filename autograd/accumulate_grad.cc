@@ -36,16 +36,14 @@ void AccumulateGrad::set_frozen(bool frozen) {
 }
 
 bool AccumulateGrad::fits(const Tensor& owner) const {
-  const InputMetadata& expected = input_metadata(0);
-  return owner.scalar_type() == expected.dtype && owner.impl().device() == expected.device &&
-         owner.sizes() == IntArrayRef(expected.sizes) &&
-         owner.strides() == IntArrayRef(owner_strides_);
+  return input_metadata(0).describes(owner) && owner.strides() == IntArrayRef(owner_strides_);
 }
 
 intrusive_ptr<AccumulateGrad> AccumulateGrad::successor_for(const Tensor& owner) {
   auto successor = make_intrusive<AccumulateGrad>(owner);
   const std::lock_guard lock(mutex_);
   successor->grad_ = std::move(grad_);
+  successor->owner_name_ = owner_name_;
   if (hooks()) successor->mutable_hooks().adopt(*hooks());
   successor->state_ = std::exchange(state_, State::kSuperseded);
   return successor;

@@ -16,12 +16,13 @@ class AccumulateGrad final : public Node {
   explicit AccumulateGrad(const Tensor& owner);
 
   std::string name() const override { return "torch::autograd::AccumulateGrad"; }
-  void backward(const BackwardCall& call) override { accumulate(std::move(call.grads[0])); }
 
   /// Adds to the gradient, which shares its memory with no other tensor. Safe from any thread.
   void accumulate(Tensor increment);
 
   Tensor& grad() { return grad_; }
+  /// The tensor's `name()`, which is kept here so that a picture of the graph can show it.
+  std::string& owner_name() { return owner_name_; }
 
   /// While frozen, gradients from graphs that were recorded earlier are dropped.
   void set_frozen(bool frozen);
@@ -39,8 +40,11 @@ class AccumulateGrad final : public Node {
  private:
   enum class State : uint8_t { kActive, kFrozen, kSuperseded };
 
+  void backward(const BackwardCall& call) override { accumulate(std::move(call.grads[0])); }
+
   std::mutex mutex_;
   Tensor grad_;
+  std::string owner_name_;
   DimVector owner_strides_;
   // The gradient is laid out like its tensor, so that optimizers stream through both.
   Spec layout_;

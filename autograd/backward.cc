@@ -1,8 +1,9 @@
 #include "taper/autograd/backward.h"
 
+#include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/functions.h"
 #include "taper/autograd/engine.h"
-#include "taper/autograd/history.h"
+#include "taper/autograd/graph_walk.h"
 
 namespace torch::autograd {
 namespace {
@@ -29,19 +30,19 @@ variable_list seeds_for(const char* op, TensorList outputs, TensorList given) {
 }
 
 std::vector<Edge> edges_of(const char* op, const char* role, TensorList tensors) {
-  std::vector<Edge> edges;
-  for (const Tensor& tensor : tensors) {
-    TORCH_CHECK(tensor.requires_grad(), op, ": element ", edges.size(), " of ", role,
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    TORCH_CHECK(tensors[i].requires_grad(), op, ": element ", i, " of ", role,
                 " does not require grad and does not have a grad_fn");
-    edges.push_back(gradient_edge(tensor));
   }
-  return edges;
+  return gradient_edges(tensors);
 }
 
 }  // namespace
 
 void backward(const variable_list& tensors, const variable_list& grad_tensors,
               std::optional<bool> retain_graph, bool create_graph, const variable_list& inputs) {
+  // Gradients outlive the call, so they are never inference tensors.
+  const InferenceMode ordinary(false);
   const std::vector<Edge> roots = edges_of("backward", "tensors", tensors);
   const std::vector<Edge> targets = edges_of("backward", "inputs", inputs);
   const variable_list seeds = seeds_for("backward", tensors, grad_tensors);
@@ -54,6 +55,7 @@ variable_list grad(const variable_list& outputs, const variable_list& inputs,
                    const variable_list& grad_outputs, std::optional<bool> retain_graph,
                    bool create_graph, bool allow_unused) {
   TORCH_CHECK(!inputs.empty(), "grad: there must be at least one input to differentiate for");
+  const InferenceMode ordinary(false);
   const std::vector<Edge> roots = edges_of("grad", "tensors", outputs);
   const std::vector<Edge> targets = edges_of("grad", "inputs", inputs);
   const variable_list seeds = seeds_for("grad", outputs, grad_outputs);

@@ -36,21 +36,14 @@ void CopySlices::backward(const BackwardCall& call) {
   const bool reusable = !GradMode::is_enabled() && base_.describes_layout_of(whole) &&
                         whole.is_non_overlapping_and_dense() && whole.impl().flags() == 0 &&
                         is_unshared(whole);
-  if (!reusable) {
-    const Tensor fresh = allocate(base_, whole.device());
-    // A window made by as_strided can look into the gaps between the base's elements.
-    if (!fresh.is_non_overlapping_and_dense()) {
-      fresh.as_strided({static_cast<int64_t>(fresh.storage().nbytes() / fresh.itemsize())}, {1})
-          .zero_();
-    }
-    whole = fresh.copy_(whole);
-  }
+  if (!reusable) whole = allocate_for_windows(base_, whole.device()).copy_(whole);
   const Tensor window = with_lazy_bits(
       whole.as_strided(window_.sizes, window_.strides, whole.storage_offset() + window_.offset),
       lazy_toggles_);
 
   Tensor window_grad = window.clone();
-  inner_->backward({&window_grad, call.needs, call.results});
+  // A graph from `create_graph` may lead to the inner node directly, and still has to run it.
+  inner_->run({&window_grad, call.needs, call.results, call.releases && inner_.unique()});
   if (!call.needs[self_edge_]) return;
 
   Tensor& self_grad = call.results[self_edge_];
@@ -61,11 +54,6 @@ void CopySlices::backward(const BackwardCall& call) {
     window.zero_();
   }
   self_grad = std::move(whole);
-}
-
-void CopySlices::release_variables() {
-  // A graph from `create_graph` may lead to the inner node directly, and still has to run it.
-  if (inner_.unique()) inner_->release_variables();
 }
 
 }  // namespace torch::autograd

@@ -17,10 +17,10 @@ class CopySlices final : public Node {
   static bool can_describe(const Tensor& base, const Tensor& view);
 
   std::string name() const override { return "torch::autograd::CopySlices"; }
-  void backward(const BackwardCall& call) override;
-  void release_variables() override;
 
  private:
+  void backward(const BackwardCall& call) override;
+
   Spec base_;
   Geometry window_;
   uint8_t lazy_toggles_;

@@ -4,20 +4,22 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
-#include <exception>
 #include <functional>
+#include <map>
 #include <queue>
-#include <thread>
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/views.h"
+#include "taper/autograd/anomaly_report.h"
 #include "taper/autograd/node_hooks.h"
+#include "taper/autograd/thread_state.h"
 
 namespace torch::autograd {
 namespace {
 
 using TaskId = uint32_t;
 constexpr TaskId kNoTask = UINT32_MAX;
+constexpr uint64_t kAtOnce = UINT64_MAX;
 
 // Sums a gradient over the dimensions that were broadcast, and gives it the tensor's dtype.
 Tensor conformed(Tensor grad, const InputMetadata& wanted, const Node* producer) {
@@ -38,7 +40,7 @@ Tensor conformed(Tensor grad, const InputMetadata& wanted, const Node* producer)
 }
 
 bool is_scratch(const Tensor& tensor) {
-  return is_unshared(tensor) && !tensor.requires_grad() && tensor.is_non_overlapping_and_dense();
+  return is_unshared(tensor) && tensor.impl().flags() == 0 && tensor.is_non_overlapping_and_dense();
 }
 
 void add_into(Tensor& sum, Tensor term) {
@@ -54,15 +56,51 @@ void add_into(Tensor& sum, Tensor term) {
   }
 }
 
+// Runs a node between its hooks, and under the eyes of anomaly mode.
+void run_watched(Node& node, const BackwardCall& call) {
+  const NodeHooks* hooks = node.hooks();
+  variable_list received;
+  if (hooks) {
+    hooks->run_pre_hooks(node, call.grads);
+    if (!hooks->after.empty()) received.assign(call.grads, call.grads + node.num_inputs());
+  }
+  try {
+    node.run(call);
+  } catch (Error& error) {
+    add_call_site(error, node);
+    throw;
+  }
+  for (size_t i = 0; i < node.num_outputs(); ++i) {
+    Tensor& result = call.results[i];
+    if (!call.needs[i]) result.reset();
+    if (!result.defined()) continue;
+    const Edge& edge = node.next_edge(i);
+    result = conformed(std::move(result), edge.function->input_metadata(edge.input_nr), &node);
+    if (AnomalyMode::is_enabled()) check_for_nan(node, i, result);
+  }
+  if (!received.empty()) hooks->run_post_hooks(node, call.results, received);
+}
+
 // All the state of a pass lives here and none on the nodes, so passes may share nodes.
 class Executor {
  public:
-  explicit Executor(const BackwardPass& pass) : pass_(pass), captured_(pass.targets.size()) {}
+  explicit Executor(const BackwardPass& pass)
+      : pass_(pass),
+        oldest_(pass.targets.empty() ? 0 : UINT64_MAX),
+        captured_(pass.targets.size()) {}
+  ~Executor() { pass_over(0); }
+
+  void when_past(uint64_t sequence_nr, std::function<void()> action) {
+    actions_.emplace(sequence_nr, std::move(action));
+  }
 
   variable_list run() {
     const AutoGradMode mode(pass_.create_graph);
     for (size_t i = 0; i < pass_.targets.size(); ++i) {
-      if (pass_.targets[i].is_valid()) targets_[pass_.targets[i].function.get()].push_back(i);
+      const Node* target = pass_.targets[i].function.get();
+      if (!target) continue;
+      targets_[target].push_back(i);
+      oldest_ = std::min(oldest_, target->sequence_nr());
     }
     SmallVector<TaskId, 2> roots;
     for (const Edge& root : pass_.roots) roots.push_back(discover(root));
@@ -70,8 +108,9 @@ class Executor {
       if (roots[i] != kNoTask) deliver(roots[i], pass_.roots[i], pass_.seeds[i], nullptr);
     }
     while (!ready_.empty()) {
-      const TaskId id = ready_.top().second;
+      const auto [priority, id] = ready_.top();
       ready_.pop();
+      if (!actions_.empty() && priority != kAtOnce) pass_over(priority + 1);
       execute(tasks_[id]);
     }
     return std::move(captured_);
@@ -88,6 +127,18 @@ class Executor {
     bool is_target = false;
     bool leads_to_target = false;
   };
+
+  // Runs the actions that wait for nodes from `sequence_nr` up.
+  void pass_over(uint64_t sequence_nr) {
+    const auto first = actions_.lower_bound(sequence_nr);
+    for (auto action = first; action != actions_.end(); ++action) action->second();
+    actions_.erase(first, actions_.end());
+  }
+
+  // What is older than every target cannot lead to one, so a pass costs nothing for it.
+  bool is_worth_exploring(const Edge& edge) const {
+    return edge.is_valid() && edge.function->sequence_nr() >= oldest_;
+  }
 
   // Returns the task for an edge's node, and whether it is new.
   std::pair<TaskId, bool> task_for(const Edge& edge) {
@@ -120,7 +171,7 @@ class Executor {
 
   // Explores the graph below `root`, depth first, and returns the root's task if it is needed.
   TaskId discover(const Edge& root) {
-    if (!root.is_valid()) return kNoTask;
+    if (!is_worth_exploring(root)) return kNoTask;
     struct Frame {
       TaskId id;
       uint32_t edge;
@@ -142,7 +193,7 @@ class Executor {
         const TaskId finished = frame.id;
         stack.pop_back();
         if (!stack.empty()) link(stack.back(), finished);
-      } else if (!edges[frame.edge].is_valid()) {
+      } else if (!is_worth_exploring(edges[frame.edge])) {
         ++frame.edge;
       } else if (const auto [child, is_new] = task_for(edges[frame.edge]); is_new) {
         stack.push_back({child, 0});
@@ -162,7 +213,7 @@ class Executor {
     // The latest op runs first, which frees activations in the reverse order of their making.
     // Leaves take their gradients at once.
     if (--task.pending == 0) {
-      ready_.emplace(task.node->num_outputs() == 0 ? UINT64_MAX : task.node->sequence_nr(), id);
+      ready_.emplace(task.node->num_outputs() == 0 ? kAtOnce : task.node->sequence_nr(), id);
     }
   }
 
@@ -172,8 +223,9 @@ class Executor {
     const bool captures = task.is_target && pass_.goal == BackwardPass::Goal::kCapture;
     const bool runs = task.leads_to_target || (!captures && node.num_outputs() == 0);
 
-    if (NodeHooks* hooks = node.hooks()) {
-      hooks->transform(grads);
+    const NodeHooks* hooks = node.hooks();
+    if (hooks) {
+      hooks->run_tensor_hooks(grads);
       if (runs || !captures) hooks->fill_retained(grads);
     }
     if (captures) {
@@ -182,12 +234,12 @@ class Executor {
 
     const TaskId* const successors = successors_.data() + task.first_edge;
     SmallVector<Tensor, 4> results(node.num_outputs());
-    if (runs && std::any_of(grads, grads + node.num_inputs(), std::mem_fn(&Tensor::defined))) {
+    if (runs) {
       SmallVector<bool, 8> needs;
       for (size_t i = 0; i < results.size(); ++i) needs.push_back(successors[i] != kNoTask);
-      node.backward({grads, needs.data(), results.data()});
+      const BackwardCall call{grads, needs.data(), results.data(), !pass_.retain_graph};
+      hooks || AnomalyMode::is_enabled() ? run_watched(node, call) : node.run(call);
     }
-    if (runs && !pass_.retain_graph) node.release_variables();
     // A gradient that was passed straight on is unshared only once it is dropped here.
     std::for_each_n(grads, node.num_inputs(), std::mem_fn(&Tensor::reset));
 
@@ -198,40 +250,41 @@ class Executor {
   }
 
   const BackwardPass& pass_;
+  uint64_t oldest_;
   absl::flat_hash_map<const Node*, SmallVector<size_t, 1>> targets_;
   absl::flat_hash_map<const Node*, TaskId> ids_;
   std::vector<Task> tasks_;
   std::vector<TaskId> successors_;
   variable_list grads_;
   std::priority_queue<std::pair<uint64_t, TaskId>> ready_;
+  std::multimap<uint64_t, std::function<void()>> actions_;
   variable_list captured_;
 };
 
 // A backward that calls backward continues on a fresh stack after this many levels.
 constexpr int kMaxNesting = 64;
 thread_local int nesting = 0;
-
-variable_list run_on_new_thread(const BackwardPass& pass) {
-  variable_list captured;
-  std::exception_ptr failure;
-  std::thread([&] {
-    try {
-      captured = run_backward(pass);
-    } catch (...) {
-      failure = std::current_exception();
-    }
-  }).join();
-  if (failure) std::rethrow_exception(failure);
-  return captured;
-}
+thread_local Executor* innermost = nullptr;
 
 }  // namespace
 
 variable_list run_backward(const BackwardPass& pass) {
-  if (nesting == kMaxNesting) return run_on_new_thread(pass);
+  if (nesting == kMaxNesting) {
+    variable_list captured;
+    continue_on_new_stack([&] { captured = run_backward(pass); });
+    return captured;
+  }
+  Executor executor(pass);
   ++nesting;
-  const absl::Cleanup leave = [] { --nesting; };
-  return Executor(pass).run();
+  const absl::Cleanup leave = [outer = std::exchange(innermost, &executor)] {
+    innermost = outer;
+    --nesting;
+  };
+  return executor.run();
+}
+
+void when_past(uint64_t sequence_nr, std::function<void()> action) {
+  if (innermost) innermost->when_past(sequence_nr, std::move(action));
 }
 
 }  // namespace torch::autograd

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "taper/autograd/node.h"
 
@@ -27,5 +28,9 @@ struct BackwardPass {
 /// Runs the pass on the calling thread, visiting only the nodes that lead to a target. With
 /// `kCapture`, returns one gradient per target, undefined if none reached it.
 variable_list run_backward(const BackwardPass& pass);
+
+/// Has the innermost pass on this thread call `action`, which must not throw, as soon as it is
+/// through with all nodes from `sequence_nr` up. Outside a pass it does nothing.
+void when_past(uint64_t sequence_nr, std::function<void()> action);
 
 }  // namespace torch::autograd

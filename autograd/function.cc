@@ -7,7 +7,8 @@
 #include <cstdlib>
 #include <memory>
 
-#include "taper/aten/ops/views.h"
+#include "taper/aten/ops/tracking.h"
+#include "taper/autograd/dual_call.h"
 #include "taper/autograd/history.h"
 
 namespace torch::autograd {
@@ -20,6 +21,24 @@ std::optional<size_t> position_of(const Tensor& tensor, TensorList list) {
   const auto* found =
       std::ranges::find_if(list, [&](const Tensor& t) { return t.is_same(tensor); });
   return found == list.end() ? std::nullopt : std::optional<size_t>(found - list.begin());
+}
+
+// `forward` may return a tensor that lives on elsewhere, so the history goes on a new handle.
+Tensor new_handle(const Tensor& output, TensorList inputs, TensorList outputs, bool is_dual) {
+  Tensor result = output.detach();
+  const auto aliased = [&](const Tensor& other) {
+    return other.defined() && other.is_alias_of(output);
+  };
+  const auto* input = std::ranges::find_if(inputs, aliased);
+  if (input == inputs.end() && std::ranges::count_if(outputs, aliased) == 1) return result;
+  // A view would share the tangent of its base, whatever the Function's derivative.
+  if (is_dual) return result.clone();
+  // Replaying the view from its base would bypass `backward`, so writes to it are refused.
+  const Tensor source = input == inputs.end() ? output.detach() : *input;
+  const intrusive_ptr<TensorImpl>& base = source.impl().base();
+  result.unsafeGetTensorImpl()->set_base(base ? base : source.getIntrusivePtr(),
+                                         ViewOrigin::kCustomFunction);
+  return result;
 }
 
 }  // namespace
@@ -39,17 +58,25 @@ variable_list AutogradContext::get_saved_variables() const {
 bool AutogradContext::needs_input_grad(size_t index) const {
   TORCH_CHECK_INDEX(index < node_.num_outputs(), "needs_input_grad: index ", index,
                     " is out of range for ", node_.num_outputs(), " tensor arguments");
-  return running.first == &node_ ? running.second->needs[index] : node_.has_edge(index);
+  if (!node_.edges_are_as_in_libtorch()) return true;
+  return running.first == &node_ ? running.second->needs[index]
+                                 : node_.should_compute_output(index) || node_.has_dual_inputs_;
 }
 
-FunctionNode::FunctionNode(const std::type_info& type, Backward function,
-                           const std::vector<std::optional<Tensor>>& arguments)
-    : type_(type), function_(function) {
-  for (const std::optional<Tensor>& argument : arguments) {
-    is_tensor_.push_back(argument.has_value());
-    if (!argument) continue;
-    add_edge(GradMode::is_enabled() ? gradient_edge(*argument) : Edge());
-    recording_ |= GradMode::is_enabled() && argument->requires_grad();
+void FunctionArguments::add_tensors(TensorList tensors, bool is_vector) {
+  tensors_.insert(tensors_.end(), tensors.begin(), tensors.end());
+  groups_.push_back({tensors.size(), is_vector});
+}
+
+FunctionNode::FunctionNode(const std::type_info& type, Derivative backward, Derivative jvp,
+                           const FunctionArguments& arguments)
+    : type_(type),
+      backward_(backward),
+      jvp_(jvp),
+      groups_(arguments.groups_),
+      has_dual_inputs_(any_flagged(kTangentFlag, arguments.tensors_)) {
+  for (const Tensor& input : arguments.tensors_) {
+    GradMode::is_enabled() ? add_edge(input) : add_edge(Edge());
   }
 }
 
@@ -59,72 +86,107 @@ std::string FunctionNode::name() const {
   return str("torch::autograd::CppNode<", readable ? readable.get() : type_.name(), ">");
 }
 
-variable_list FunctionNode::finish(const std::vector<std::optional<Tensor>>& arguments,
-                                   variable_list outputs) {
+// Note [Vectors of tensors]
+// LibTorch does not look into a `std::vector<Tensor>`: it cuts the graph there, takes one undefined
+// gradient for the vector, and does not count its tensors in `needs_input_grad`. Taper also takes
+// one gradient for each of them, and tells the two conventions apart by the number of gradients.
+size_t FunctionNode::slot_count(bool opens_vectors) const {
+  size_t slots = 0;
+  for (const auto& [count, is_opaque] : groups_) {
+    slots += !is_opaque || (opens_vectors && count > 0) ? count : 1;
+  }
+  return slots;
+}
+
+// If not, an index could mean either of two tensors, and it is safe to ask for both gradients.
+bool FunctionNode::edges_are_as_in_libtorch() const {
+  bool follows_vector = false;
+  for (const auto& [count, is_opaque] : groups_) {
+    if (follows_vector && !is_opaque) return false;
+    follows_vector |= is_opaque && count > 0;
+  }
+  return true;
+}
+
+variable_list FunctionNode::finish(const FunctionArguments& arguments, variable_list outputs) {
   const absl::Cleanup forget = [&] {
     context_.to_save_ = context_.dirty_ = context_.constants_ = {};
   };
-  variable_list inputs;
-  for (const std::optional<Tensor>& argument : arguments) {
-    if (argument) inputs.push_back(*argument);
-  }
+  const variable_list& inputs = arguments.tensors_;
   for (const Tensor& dirty : context_.dirty_) {
     TORCH_CHECK(position_of(dirty, inputs) && position_of(dirty, outputs), name(),
                 ": a tensor given to mark_dirty must be both an input and an output");
     // `forward` may have written through a pointer.
     dirty.defined_impl("mark_dirty").bump_version();
   }
-  if (!recording_) return outputs;
+  if (!leads_anywhere() && !has_dual_inputs_) return outputs;
 
   variable_list wrapped;
-  for (const Tensor& output : outputs)
-    wrapped.push_back(wrap_output(output, inputs, outputs.size()));
-  for (const Tensor& tensor : context_.to_save_) save(tensor, inputs, outputs);
+  for (const Tensor& output : outputs) wrapped.push_back(wrap_output(output, inputs, outputs));
+  for (const Tensor& tensor : context_.to_save_) save(tensor, inputs, outputs, wrapped);
+  if (has_dual_inputs_) push_tangents(inputs, outputs, wrapped);
   return wrapped;
 }
 
-Tensor FunctionNode::wrap_output(const Tensor& output, TensorList inputs, size_t output_count) {
+bool FunctionNode::is_constant(const Tensor& output) const {
+  return !is_differentiable(output.scalar_type()) || position_of(output, context_.constants_);
+}
+
+Tensor FunctionNode::wrap_output(const Tensor& output, TensorList inputs, TensorList outputs) {
   const auto self = intrusive_ptr<Node>::reclaim_copy(this);
   const bool is_dirty = position_of(output, context_.dirty_).has_value();
-  if (!is_differentiable(output.scalar_type()) || position_of(output, context_.constants_)) {
+  if (is_constant(output)) {
     add_input(output);
     if (is_dirty) return output.detach_();
-    return output.requires_grad() ? output.detach() : output;
+    return (flags_of(output) & kAutogradFlags) != 0 ? output.detach() : output;
   }
-  if (is_dirty) {
+  if (is_dirty && leads_anywhere()) {
     check_inplace("mark_dirty", output);
-    TORCH_CHECK(!output.is_view() || output_count == 1, name(),
+    TORCH_CHECK(!output.is_view() || outputs.size() == 1, name(),
                 ": a Function that writes to a view can return only that tensor");
     rebase_history(output, self, *position_of(output, inputs));
     return output;
   }
-  // `forward` may return a tensor that lives on elsewhere, so the history goes on a new handle.
-  Tensor result = output.detach();
-  const auto aliased = [&](const Tensor& input) {
-    return input.defined() && input.is_alias_of(output);
-  };
-  if (const auto* input = std::ranges::find_if(inputs, aliased); input != inputs.end()) {
-    // Replaying this view from its base would bypass `backward`, so writes are refused.
-    const intrusive_ptr<TensorImpl>& base = input->impl().base();
-    result.unsafeGetTensorImpl()->set_base(base ? base : input->getIntrusivePtr(),
-                                           ViewOrigin::kCustomFunction);
-  }
-  set_history(result, self);
+  const Tensor result = is_dirty ? output : new_handle(output, inputs, outputs, has_dual_inputs_);
+  leads_anywhere() ? set_history(result, self) : void(add_input(result));
   return result;
 }
 
-void FunctionNode::save(const Tensor& tensor, TensorList inputs, TensorList outputs) {
+void FunctionNode::save(const Tensor& tensor, TensorList inputs, TensorList outputs,
+                        TensorList wrapped) {
   Saved& saved = saved_.emplace_back();
-  saved.value.save(tensor);
   const std::optional<size_t> input = position_of(tensor, inputs);
   const std::optional<size_t> output = position_of(tensor, outputs);
   if (input && !position_of(tensor, context_.dirty_)) {
     saved.history = next_edge(*input);
   } else if (!output) {
     saved.history = gradient_edge(tensor);
-  } else if (is_differentiable(tensor.scalar_type()) && !position_of(tensor, context_.constants_)) {
+  } else if (!is_constant(tensor)) {
     saved.output_nr = *output;
+    return saved.value.save_output(wrapped[*output]);
   }
+  saved.value.save(tensor);
+}
+
+void FunctionNode::push_tangents(TensorList inputs, TensorList outputs, variable_list wrapped) {
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (is_constant(outputs[i])) wrapped[i].reset();
+  }
+  const DualCall call(*this, inputs, wrapped);
+  if (!jvp_) return call.transposed_or_refused();
+  call.apply([&](TensorList given) {
+    variable_list tangents;
+    for (size_t i = 0; i < given.size(); ++i) tangents.push_back(call.or_zeros(given, i));
+    tangents = jvp_(&context_, std::move(tangents));
+    TORCH_CHECK(tangents.size() == wrapped.size(), "the jvp of ", name(), " returned ",
+                tangents.size(), " tangents for ", wrapped.size(), " outputs");
+    for (size_t i = 0; i < tangents.size(); ++i) {
+      TORCH_CHECK(!tangents[i].defined() || tangents[i].sizes() == outputs[i].sizes(),
+                  "the jvp of ", name(), " returned sizes ", tangents[i].sizes(),
+                  " for an output of sizes ", outputs[i].sizes());
+    }
+    return tangents;
+  });
 }
 
 void FunctionNode::backward(const BackwardCall& call) {
@@ -132,17 +194,24 @@ void FunctionNode::backward(const BackwardCall& call) {
     running = outer;
   };
   variable_list results =
-      function_(&context_, context_.materialize_grads_
+      backward_(&context_, context_.materialize_grads_
                                ? zero_filled(call.grads)
                                : variable_list(call.grads, call.grads + num_inputs()));
-  while (results.size() > is_tensor_.size() && !results.back().defined()) results.pop_back();
-  TORCH_CHECK(results.size() == is_tensor_.size(), "backward: function ", name(),
-              " returned an incorrect number of gradients (expected ", is_tensor_.size(), ", got ",
+  const size_t slots = slot_count(/*opens_vectors=*/true);
+  while (results.size() > slots && !results.back().defined()) results.pop_back();
+  const bool opens_vectors = results.size() == slots;
+  TORCH_CHECK(results.size() == slot_count(opens_vectors), "backward: function ", name(),
+              " returned an incorrect number of gradients (expected ", slots, ", got ",
               results.size(), ")");
-  for (size_t i = 0, edge = 0; i < results.size(); ++i) {
-    TORCH_CHECK(is_tensor_[i] || !results[i].defined(), "backward: function ", name(),
-                " returned a gradient at position ", i + 1, ", where forward took no tensor");
-    if (is_tensor_[i]) call.results[edge++] = std::move(results[i]);
+  size_t slot = 0, edge = 0;
+  for (const auto& [count, is_opaque] : groups_) {
+    if (!is_opaque || (opens_vectors && count > 0)) {
+      for (size_t i = 0; i < count; ++i) call.results[edge + i] = std::move(results[slot++]);
+    } else {
+      TORCH_CHECK(!results[slot++].defined(), "backward: function ", name(),
+                  " returned a gradient at position ", slot, ", where forward took no tensor");
+    }
+    edge += count;
   }
 }
 

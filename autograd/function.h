@@ -51,23 +51,53 @@ class AutogradContext {
   bool materialize_grads_ = true;
 };
 
+/// The arguments of one call to a custom `Function`, as autograd sees them.
+class FunctionArguments {
+ public:
+  template <class T>
+  void add(const T& argument) {
+    if constexpr (std::is_same_v<T, Tensor> || std::is_same_v<T, TensorList>) {
+      add_tensors(argument, /*is_vector=*/false);
+    } else if constexpr (std::is_same_v<T, variable_list>) {
+      add_tensors(argument, /*is_vector=*/true);
+    } else if constexpr (std::is_same_v<T, std::optional<Tensor>>) {
+      argument && argument->defined() ? add(*argument) : add(nullptr);
+    } else {
+      groups_.push_back({0, /*is_opaque=*/true});
+    }
+  }
+
+ private:
+  friend class FunctionNode;
+
+  // The tensors of one argument. LibTorch sees none in an opaque one, which includes a vector.
+  struct Group {
+    size_t count;
+    bool is_opaque;
+  };
+
+  void add_tensors(TensorList tensors, bool is_vector);
+
+  variable_list tensors_;
+  std::vector<Group> groups_;
+};
+
 /// The node of one call to a custom `Function`.
 class FunctionNode final : public Node {
  public:
-  using Backward = variable_list (*)(AutogradContext*, variable_list);
+  using Derivative = variable_list (*)(AutogradContext*, variable_list);
 
-  /// `arguments` has an entry for each gradient that `function` returns, empty for a non-tensor.
-  FunctionNode(const std::type_info& type, Backward function,
-               const std::vector<std::optional<Tensor>>& arguments);
+  /// `jvp` may be null.
+  FunctionNode(const std::type_info& type, Derivative backward, Derivative jvp,
+               const FunctionArguments& arguments);
 
   std::string name() const override;
-  void backward(const BackwardCall& call) override;
   void release_variables() override;
 
   AutogradContext* context() { return &context_; }
 
   /// Gives the outputs of `forward` their history, and saves what it asked to have saved.
-  variable_list finish(const std::vector<std::optional<Tensor>>& arguments, variable_list outputs);
+  variable_list finish(const FunctionArguments& arguments, variable_list outputs);
 
  private:
   friend class AutogradContext;
@@ -79,36 +109,62 @@ class FunctionNode final : public Node {
     std::optional<uint32_t> output_nr;
   };
 
-  Tensor wrap_output(const Tensor& output, TensorList inputs, size_t output_count);
-  void save(const Tensor& tensor, TensorList inputs, TensorList outputs);
+  void backward(const BackwardCall& call) override;
+  // It may have side effects, or make gradients out of nothing.
+  bool runs_without_gradients() const override { return true; }
+
+  bool is_constant(const Tensor& output) const;
+  Tensor wrap_output(const Tensor& output, TensorList inputs, TensorList outputs);
+  void save(const Tensor& tensor, TensorList inputs, TensorList outputs, TensorList wrapped);
+  void push_tangents(TensorList inputs, TensorList outputs, variable_list wrapped);
+  size_t slot_count(bool opens_vectors) const;
+  bool edges_are_as_in_libtorch() const;
 
   const std::type_info& type_;
-  Backward function_;
+  Derivative backward_, jvp_;
   AutogradContext context_{*this};
-  std::vector<bool> is_tensor_;
+  std::vector<FunctionArguments::Group> groups_;
+  bool has_dual_inputs_;
   std::vector<Saved> saved_;
-  bool recording_ = false;
 };
+
+namespace detail {
+
+template <class F, class = void>
+inline constexpr FunctionNode::Derivative kJvpOf = nullptr;
+template <class F>
+inline constexpr FunctionNode::Derivative kJvpOf<F, std::void_t<decltype(&F::jvp)>> =
+    [](AutogradContext* context, variable_list tangents) -> variable_list {
+  return F::jvp(context, tangents);
+};
+
+}  // namespace detail
 
 /// The base of an op with a hand-written gradient. `Derived` defines
 ///
 ///     static Tensor forward(AutogradContext* ctx, ...);  // Or a variable_list.
 ///     static variable_list backward(AutogradContext* ctx, variable_list grads);
 ///
-/// where `backward` returns one gradient per argument of `forward`, undefined for non-tensors.
+/// where `backward` returns one gradient per argument of `forward`: undefined for a non-tensor, and
+/// one for each tensor of a list. If `backward` is not differentiable, forward mode needs
+///
+///     static variable_list jvp(AutogradContext* ctx, variable_list tangents);
+///
+/// which gets one tangent per tensor argument and returns one per output.
 template <class Derived>
 struct Function {
-  /// Runs `forward` with grad mode off, and records `backward` as its derivative.
+  /// Runs `forward` with autograd off, and records `backward` as its derivative.
   template <class... Args>
   static auto apply(Args&&... args) {
-    std::vector<std::optional<Tensor>> arguments;
-    (collect(arguments, args), ...);
+    FunctionArguments arguments;
+    (arguments.add(args), ...);
     const auto backward = [](AutogradContext* context, variable_list grads) -> variable_list {
       return Derived::backward(context, grads);
     };
-    const auto node = make_intrusive<FunctionNode>(typeid(Derived), backward, arguments);
+    const auto node =
+        make_intrusive<FunctionNode>(typeid(Derived), backward, detail::kJvpOf<Derived>, arguments);
     auto outputs = [&] {
-      const NoGradGuard no_grad;
+      const AutoDispatchBelowAutograd untracked;
       return Derived::forward(node->context(), std::forward<Args>(args)...);
     }();
     if constexpr (std::is_same_v<decltype(outputs), Tensor>) {
@@ -117,18 +173,6 @@ struct Function {
       return Tensor(node->finish(arguments, std::move(one))[0]);
     } else {
       return node->finish(arguments, std::move(outputs));
-    }
-  }
-
- private:
-  template <class T>
-  static void collect(std::vector<std::optional<Tensor>>& arguments, const T& argument) {
-    if constexpr (std::is_same_v<T, Tensor> || std::is_same_v<T, std::optional<Tensor>>) {
-      arguments.emplace_back(argument);
-    } else if constexpr (std::is_same_v<T, variable_list> || std::is_same_v<T, TensorList>) {
-      arguments.insert(arguments.end(), argument.begin(), argument.end());
-    } else {
-      arguments.emplace_back();
     }
   }
 };

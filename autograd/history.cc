@@ -4,6 +4,7 @@
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/views.h"
+#include "taper/autograd/anomaly_report.h"
 #include "taper/autograd/copy_slices.h"
 #include "taper/autograd/node_hooks.h"
 
@@ -17,8 +18,9 @@ std::recursive_mutex& refresh_mutex() {
 }
 
 const char* describe(ViewOrigin origin) {
+  if (origin == ViewOrigin::kCustomFunction) return "A view was returned by a custom Function";
   return origin == ViewOrigin::kNoGrad ? "A view was created in no_grad mode"
-                                       : "A view was returned by a custom Function";
+                                       : "A view was created in inference mode";
 }
 
 // Note [Stale views]
@@ -34,7 +36,7 @@ void refresh_view(const Tensor& view) {
     TORCH_CHECK(impl.view_origin() == ViewOrigin::kDefault, describe(impl.view_origin()),
                 " and its base or another view of its base has been modified inplace; clone or "
                 "detach the view before the write");
-    const AutoGradMode recording(true);
+    const InferenceMode recording(false);
     const Tensor window = base.as_strided(view.sizes(), view.strides(), view.storage_offset());
     attach(view, history_of(with_lazy_bits(window, impl.flags())));
   }
@@ -72,7 +74,7 @@ void refit_accumulator(const Tensor& tensor) {
   if (meta->retains_grad) {
     NodeHooks& hooks = *meta->history.function->hooks();
     hooks.stop_retaining(old.get());
-    hooks.retain(meta->history.input_nr, meta->accumulator);
+    hooks.retained.add({meta->history.input_nr, meta->accumulator});
   }
 }
 
@@ -88,7 +90,7 @@ Edge gradient_edge(const Tensor& tensor) {
   if (!tensor.requires_grad()) return {};
   if (const Edge& history = history_of(tensor); history.is_valid()) return history;
   // A view made without grad mode reports its base's `requires_grad`, but is a constant.
-  if (tensor.is_view()) return {};
+  if (tensor.impl().base()) return {};
   return {accumulator_of(tensor), 0};
 }
 
@@ -98,7 +100,8 @@ void attach(const Tensor& tensor, Edge edge) {
   if (meta.retains_grad) [[unlikely]] {
     meta.history.function->hooks()->stop_retaining(meta.accumulator.get());
     meta.retains_grad = edge.is_valid();
-    if (edge.is_valid()) edge.function->mutable_hooks().retain(edge.input_nr, meta.accumulator);
+    if (edge.is_valid())
+      edge.function->mutable_hooks().retained.add({edge.input_nr, meta.accumulator});
   }
   tensor.unsafeGetTensorImpl()->set_flags(kRequiresGradFlag, edge.is_valid());
   meta.history = std::move(edge);
@@ -106,6 +109,8 @@ void attach(const Tensor& tensor, Edge edge) {
 
 void set_history(const Tensor& output, intrusive_ptr<Node> node) {
   const uint32_t output_nr = node->add_input(output);
+  if (AnomalyMode::is_enabled()) [[unlikely]]
+    trace_output(*node, output, *node);
   if (is_differentiable(output.scalar_type())) attach(output, {std::move(node), output_nr});
 }
 
@@ -128,7 +133,7 @@ void check_inplace(const char* op, const Tensor& self) {
   const auto is_variable_leaf = [](const Tensor& tensor) {
     return tensor.requires_grad() && !history_of(tensor).is_valid();
   };
-  if (!self.is_view()) {
+  if (!self.impl().base()) {
     TORCH_CHECK(!is_variable_leaf(self), op,
                 ": a leaf Variable that requires grad is being used in an in-place operation; "
                 "use torch::NoGradGuard to update it");
@@ -146,11 +151,15 @@ void check_inplace(const char* op, const Tensor& self) {
 }
 
 void rebase_history(const Tensor& self, intrusive_ptr<Node> node, size_t self_edge) {
-  if (!self.is_view()) return set_history(self, std::move(node));
+  if (!self.impl().base()) return set_history(self, std::move(node));
   if (!is_differentiable(self.scalar_type())) return;
   node->add_input(self);
   const Tensor base(self.impl().base());
-  set_history(base, make_intrusive<CopySlices>(base, self, std::move(node), self_edge));
+  auto write = make_intrusive<CopySlices>(base, self, node, self_edge);
+  if (AnomalyMode::is_enabled()) [[unlikely]]
+    trace_output(*write, base, *node);
+  const uint32_t output_nr = write->add_input(base);
+  attach(base, {std::move(write), output_nr});
   refresh_view(self);
 }
 

@@ -4,6 +4,7 @@
 
 #include "taper/autograd/accumulate_grad.h"
 #include "taper/autograd/node.h"
+#include "taper/autograd/tangents.h"
 
 namespace torch::autograd {
 
@@ -15,6 +16,8 @@ struct AutogradMeta final : AutogradMetaInterface {
   Edge history;
   /// Holds `grad()`. A leaf that requires grad always has one.
   intrusive_ptr<AccumulateGrad> accumulator;
+  /// Forward mode's state. A view has none, and uses its base's.
+  intrusive_ptr<Tangents> tangents;
   bool retains_grad = false;
 };
 

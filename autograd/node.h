@@ -1,16 +1,13 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string>
-#include <vector>
 
-#include "taper/aten/ops/tensor.h"
+#include "taper/autograd/function_hook.h"
 
 namespace torch::autograd {
-
-using Variable = Tensor;
-using variable_list = std::vector<Tensor>;
-using tensor_list = std::vector<Tensor>;
 
 /// Where a gradient goes: to one of the gradients that a node receives.
 struct Edge {
@@ -20,28 +17,39 @@ struct Edge {
   uint32_t input_nr = 0;
 };
 
+using edge_list = SmallVector<Edge, 2>;
+
 /// What the gradient of a tensor must look like.
 struct InputMetadata {
   explicit InputMetadata(const Tensor& tensor)
-      : sizes(tensor.impl().geometry().sizes),
-        dtype(tensor.scalar_type()),
-        device(tensor.impl().device()) {}
+      : sizes(tensor.sizes()), dtype(tensor.scalar_type()), device(tensor.impl().device()) {}
 
-  DimVector sizes;
+  bool describes(const Tensor& tensor) const {
+    return tensor.sizes() == IntArrayRef(sizes) && tensor.scalar_type() == dtype &&
+           tensor.impl().device() == device;
+  }
+  TensorOptions options() const { return TensorOptions().dtype(dtype).device(device); }
+
+  SmallVector<int64_t, 4> sizes;
   ScalarType dtype;
   Device device;
 };
+
+/// Prints as `Float[2, 3] on cpu`.
+std::ostream& operator<<(std::ostream& out, const InputMetadata& metadata);
 
 /// One execution of a node.
 struct BackwardCall {
   /// Stores the gradients of a list of inputs, whose edges start at `first`.
   void store_list(size_t first, variable_list gradients) const;
 
-  /// The gradient of each of the op's outputs. At least one is defined.
+  /// The gradient of each of the op's outputs. The node may take them.
   Tensor* grads;
   /// For each edge: whether anyone wants its gradient, and where to put it.
   const bool* needs;
   Tensor* results;
+  /// Whether the saved tensors are to be freed afterwards.
+  bool releases = false;
 };
 
 class NodeHooks;
@@ -58,23 +66,28 @@ class Node : public intrusive_ptr_target {
   virtual std::string name() const = 0;
 
   /// Computes the gradients that `call.needs`. They may still be broadcast or of another dtype.
-  virtual void backward(const BackwardCall& call) = 0;
+  /// Several threads may run one node, and the last to finish frees what it saved.
+  void run(const BackwardCall& call);
+  /// The same for all edges, without hooks and without freeing anything.
+  variable_list operator()(variable_list grads);
 
-  /// Frees the saved tensors, after which `backward` may throw.
+  /// Frees the saved tensors, after which running the node may throw.
   virtual void release_variables() {}
 
   /// Later nodes have greater numbers, so an edge always leads to a smaller one.
   uint64_t sequence_nr() const { return sequence_nr_; }
 
-  ArrayRef<Edge> next_edges() const { return edges_; }
+  const edge_list& next_edges() const { return edges_; }
   const Edge& next_edge(size_t index) const { return edges_.at(index); }
-  bool has_edge(size_t index) const { return edges_[index].is_valid(); }
+  bool should_compute_output(size_t index) const { return next_edge(index).is_valid(); }
   uint32_t num_outputs() const { return static_cast<uint32_t>(edges_.size()); }
+  /// Whether any edge is valid.
+  bool leads_anywhere() const;
 
   /// Adds an edge to the history of an input of the op. It is invalid if the input has none.
   void add_edge(const Tensor& input);
   void add_edge(TensorList inputs);
-  void add_edge(Edge edge) { edges_.push_back(std::move(edge)); }
+  void add_edge(Edge edge);
 
   uint32_t num_inputs() const { return static_cast<uint32_t>(inputs_.size()); }
   const InputMetadata& input_metadata(size_t index) const { return inputs_[index]; }
@@ -82,22 +95,38 @@ class Node : public intrusive_ptr_target {
   /// Expects one more gradient, that of `output`, and returns its number.
   uint32_t add_input(const Tensor& output);
 
-  /// Returns the `num_inputs()` gradients at `grads`, with zeros for the undefined ones.
-  variable_list zero_filled(const Tensor* grads) const;
+  /// Adds a hook, and returns the key that removes it. Hooks run in the order of their adding.
+  uintptr_t add_pre_hook(std::unique_ptr<FunctionPreHook>&& hook);
+  uintptr_t add_pre_hook(utils::LambdaPreHook::fn_type hook);
+  uintptr_t add_post_hook(std::unique_ptr<FunctionPostHook>&& hook);
+  uintptr_t add_post_hook(utils::LambdaPostHook::fn_type hook);
+  /// Removes a hook, and returns whether there was one with that key.
+  bool del_pre_hook(uintptr_t key);
+  bool del_post_hook(uintptr_t key);
 
-  /// The hooks on the op's outputs, which are null until someone asks for `mutable_hooks`.
-  NodeHooks* hooks() const { return hooks_; }
+  /// What is attached to the node, which is null until someone asks for `mutable_hooks`.
+  NodeHooks* hooks() const { return hooks_.load(std::memory_order_acquire); }
   NodeHooks& mutable_hooks();
 
  protected:
   ~Node() override;
 
+  /// The work of `run`. At least one gradient is defined, unless `runs_without_gradients`.
+  virtual void backward(const BackwardCall& call) = 0;
+  virtual bool runs_without_gradients() const { return false; }
+
+  /// Returns the `num_inputs()` gradients at `grads`, with zeros for the undefined ones.
+  variable_list zero_filled(const Tensor* grads) const;
+
  private:
   void destroy() noexcept final;
+  void enter();
+  void leave(bool release);
 
+  std::atomic<uint32_t> use_{0};
   uint64_t sequence_nr_;
-  NodeHooks* hooks_ = nullptr;
-  SmallVector<Edge, 3> edges_;
+  std::atomic<NodeHooks*> hooks_{nullptr};
+  edge_list edges_;
   SmallVector<InputMetadata, 1> inputs_;
 };
 

@@ -1,63 +1,73 @@
 #include "taper/autograd/node_hooks.h"
 
+#include <algorithm>
+
+#include "taper/aten/ops/views.h"
+
 namespace torch::autograd {
+namespace {
 
-unsigned NodeHooks::add(uint32_t input_nr, intrusive_ptr<TensorHook> hook) {
-  const std::lock_guard lock(mutex_);
-  hooks_.push_back({input_nr, std::move(hook)});
-  return static_cast<unsigned>(hooks_.size() - 1);
+void check_replacement(const Tensor& replacement, const InputMetadata& wanted) {
+  TORCH_CHECK(!replacement.defined() || wanted.describes(replacement),
+              "backward: a hook has changed the size or type of a gradient from ", wanted, " to ",
+              InputMetadata(replacement));
 }
 
-bool NodeHooks::remove(uint32_t input_nr, unsigned id) {
-  intrusive_ptr<TensorHook> removed;  // Its captures are destroyed outside the lock.
-  const std::lock_guard lock(mutex_);
-  if (id >= hooks_.size() || hooks_[id].input_nr != input_nr) return false;
-  removed.swap(hooks_[id].target);
-  return true;
+void check_count(const Node& node, const variable_list& replacements, size_t wanted) {
+  TORCH_CHECK(replacements.size() == wanted, "backward: a hook on ", node.name(),
+              " has returned an incorrect number of values (got ", replacements.size(),
+              ", but expected ", wanted, ")");
 }
 
-void NodeHooks::retain(uint32_t input_nr, intrusive_ptr<AccumulateGrad> accumulator) {
-  const std::lock_guard lock(mutex_);
-  retained_.push_back({input_nr, std::move(accumulator)});
+}  // namespace
+
+void NodeHooks::run_tensor_hooks(Tensor* grads) const {
+  for (const auto& [input_nr, hook] : on_tensors.snapshot()) {
+    Tensor& grad = grads[input_nr];
+    if (!grad.defined()) continue;
+    const InputMetadata wanted(grad);
+    // A hook may write to its argument, which must not reach others that hold the same gradient.
+    if (!is_unshared(grad) || !grad.is_non_overlapping_and_dense()) grad = grad.clone();
+    if (Tensor replacement = (*hook)(grad); replacement.defined()) grad = std::move(replacement);
+    check_replacement(grad, wanted);
+  }
+}
+
+void NodeHooks::fill_retained(const Tensor* grads) const {
+  for (const auto& [input_nr, accumulator] : retained.snapshot()) {
+    if (grads[input_nr].defined()) accumulator->accumulate(grads[input_nr]);
+  }
+}
+
+void NodeHooks::run_pre_hooks(const Node& node, Tensor* grads) const {
+  for (const auto& hook : before.snapshot()) {
+    variable_list replacements = (*hook)({grads, grads + node.num_inputs()});
+    check_count(node, replacements, node.num_inputs());
+    for (size_t i = 0; i < replacements.size(); ++i) {
+      check_replacement(replacements[i], node.input_metadata(i));
+    }
+    std::ranges::move(replacements, grads);
+  }
+}
+
+// The engine checks these as it delivers them.
+void NodeHooks::run_post_hooks(const Node& node, Tensor* results,
+                               const variable_list& grads) const {
+  for (const auto& hook : after.snapshot()) {
+    variable_list replacements = (*hook)({results, results + node.num_outputs()}, grads);
+    check_count(node, replacements, node.num_outputs());
+    std::ranges::move(replacements, results);
+  }
 }
 
 void NodeHooks::stop_retaining(const AccumulateGrad* accumulator) {
-  const std::lock_guard lock(mutex_);
-  std::erase_if(retained_, [&](const auto& entry) { return entry.target.get() == accumulator; });
+  retained.remove_if([&](size_t, const auto& entry) { return entry.target.get() == accumulator; });
 }
 
 void NodeHooks::adopt(NodeHooks& other) {
-  const std::scoped_lock lock(mutex_, other.mutex_);
-  hooks_ = std::move(other.hooks_);
-}
-
-// Hooks run from a copy of the list and without the lock, so that they can add and remove hooks,
-// themselves included.
-template <class T>
-std::vector<NodeHooks::Entry<T>> NodeHooks::snapshot(const std::vector<Entry<T>>& entries) {
-  const std::lock_guard lock(mutex_);
-  return entries;
-}
-
-void NodeHooks::transform(Tensor* grads) {
-  for (const auto& [input_nr, hook] : snapshot(hooks_)) {
-    Tensor& grad = grads[input_nr];
-    if (!hook || !grad.defined()) continue;
-    Tensor replacement = (*hook)(grad);
-    if (!replacement.defined()) continue;
-    TORCH_CHECK(replacement.sizes() == grad.sizes() &&
-                    replacement.scalar_type() == grad.scalar_type() &&
-                    replacement.device() == grad.device(),
-                "backward: a hook has changed the size or type of a gradient from ",
-                grad.toString(), grad.sizes(), " to ", replacement.toString(), replacement.sizes());
-    grad = std::move(replacement);
-  }
-}
-
-void NodeHooks::fill_retained(const Tensor* grads) {
-  for (const auto& [input_nr, accumulator] : snapshot(retained_)) {
-    if (grads[input_nr].defined()) accumulator->accumulate(grads[input_nr]);
-  }
+  on_tensors.adopt(other.on_tensors);
+  before.adopt(other.before);
+  after.adopt(other.after);
 }
 
 }  // namespace torch::autograd

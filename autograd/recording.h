@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "taper/aten/core/grad_mode.h"
+#include "taper/aten/ops/tracking.h"
+#include "taper/autograd/dual_call.h"
 #include "taper/autograd/history.h"
 #include "taper/autograd/node.h"
 #include "taper/autograd/saved_tensor.h"
@@ -20,8 +21,21 @@ void register_recorders();
 /// Runs `op` itself, from within its recorder.
 template <class Op, class... Args>
 auto unrecorded(Op& op, const Args&... args) {
-  const NoGradGuard no_grad;
+  const AutoDispatchBelowAutograd untracked;
   return op(args...);
+}
+
+/// Whether the node may be asked for the gradient at an edge. Forward mode asks for any.
+inline bool may_need(const Node& node, size_t edge) {
+  return node.next_edges()[edge].is_valid() || sees_tangents();
+}
+
+/// Whether either mode is differentiating what a node computes.
+inline bool is_differentiating() { return c10::detail::regards(kAutogradFlags); }
+
+inline variable_list joined(variable_list tensors, TensorList more) {
+  tensors.insert(tensors.end(), more.begin(), more.end());
+  return tensors;
 }
 
 inline TensorGeometry geometry(const Tensor& tensor) { return TensorGeometry(tensor); }

@@ -1,47 +1,119 @@
 #include "taper/autograd/saved_tensor.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "taper/aten/core/grad_mode.h"
 #include "taper/autograd/history.h"
+#include "taper/autograd/thread_state.h"
 
 namespace torch::autograd {
+namespace {
+
+struct Packed final : intrusive_ptr_target {
+  explicit Packed(const Tensor& tensor)
+      : metadata(tensor), version(tensor.impl().version_counter()) {}
+
+  Unpacker unpacker;
+  InputMetadata metadata;
+  // Whether the hook has taken a copy cannot be known, so a write to the original is an error.
+  intrusive_ptr<VersionCounter> version;
+};
+
+// What a hook computes is neither recorded nor packed in its turn.
+template <class Hook, class... Args>
+auto call_hook(const Hook& hook, const Args&... args) {
+  const AutoDispatchBelowAutograd untracked;
+  const absl::Cleanup restore = [packer = std::exchange(thread_state.packer, nullptr)] {
+    thread_state.packer = packer;
+  };
+  return hook(args...);
+}
+
+[[noreturn]] void throw_modified(const Node& owner, const char* name, const InputMetadata& metadata,
+                                 uint32_t version, uint32_t saved_version) {
+  TORCH_CHECK(false, "backward: '", name, "' (", metadata, "), saved for ", owner.name(),
+              ", has been modified by an inplace operation (version ", version, ", saved at ",
+              saved_version, "); clone it before writing to it");
+}
+
+}  // namespace
 
 void SavedTensor::save(const Tensor& tensor) {
   if (!tensor.defined()) return;
-  data_ = alias_of(tensor);
-  version_ = tensor.impl().version();
+  const TensorImpl& impl = tensor.impl();
+  version_ = impl.version();
+  if (sees_tangents() || tensor.is_inference() || thread_state.packer) [[unlikely]]
+    return save_specially(tensor);
+  value_ = make_intrusive<TensorImpl>(impl, impl.geometry());
+  state_ = State::kHeld;
 }
 
-void SavedTensor::save_copy(const Tensor& tensor) {
-  data_ = tensor.detach().clone();
-  version_ = data_.impl().version();
+void SavedTensor::save_specially(const Tensor& tensor) {
+  const Tensor alias = alias_of(tensor);
+  // A pack hook would lose the tangents.
+  if (sees_tangents()) {
+    share_tangents(alias, tensor);
+    value_ = alias.getIntrusivePtr();
+    state_ = State::kHeld;
+    return;
+  }
+  TORCH_CHECK(!tensor.is_inference(),
+              "Inference tensors cannot be saved for backward; clone it to get a normal tensor");
+  auto packed = make_intrusive<Packed>(tensor);
+  packed->unpacker = call_hook(*thread_state.packer, alias);
+  value_ = std::move(packed);
+  state_ = State::kPacked;
 }
+
+void SavedTensor::save_output(const Tensor& tensor) {
+  if (sees_tangents() && tensor.defined()) [[unlikely]]
+    prepare_tangents(tensor);
+  save(tensor);
+}
+
+void SavedTensor::save_copy(const Tensor& tensor) { save(tensor.detach().clone()); }
 
 void SavedTensor::release() {
-  released_ = released_ || data_.defined();
-  data_.reset();
+  if (state_ != State::kUndefined) state_ = State::kReleased;
+  value_.reset();
 }
 
 Tensor SavedTensor::as_constant(const Node& owner, const char* name) const {
-  TORCH_CHECK(!released_, "backward: Trying to backward through the graph a second time, but ",
-              owner.name(), " has freed its saved '", name,
-              "'; pass retain_graph = true to the earlier call");
-  TORCH_CHECK(!data_.defined() || data_.impl().version() == version_, "backward: '", name, "' (",
-              data_.toString(), data_.sizes(), "), saved for ", owner.name(),
-              ", has been modified by an inplace operation (version ", data_._version(),
-              ", saved at ", version_, "); clone it before writing to it");
-  return data_;
+  if (state_ != State::kHeld) [[unlikely]]
+    return unpack(owner, name);
+  Tensor value(intrusive_ptr<TensorImpl>::reclaim_copy(static_cast<TensorImpl*>(value_.get())));
+  if (const uint32_t version = value.impl().version(); version != version_) {
+    throw_modified(owner, name, InputMetadata(value), version, version_);
+  }
+  return value;
+}
+
+Tensor SavedTensor::unpack(const Node& owner, const char* name) const {
+  if (state_ == State::kUndefined) return {};
+  TORCH_CHECK(state_ != State::kReleased,
+              "backward: Trying to backward through the graph a second time, but ", owner.name(),
+              " has freed its saved '", name, "'; pass retain_graph = true to the earlier call");
+  const auto& packed = static_cast<const Packed&>(*value_);
+  if (const uint32_t version = packed.version->value; version != version_) {
+    throw_modified(owner, name, packed.metadata, version, version_);
+  }
+  const Tensor value = call_hook(packed.unpacker);
+  TORCH_CHECK(packed.metadata.describes(value), "backward: '", name, "' was saved for ",
+              owner.name(), " as ", packed.metadata, " but came back as ", InputMetadata(value));
+  return value.detach();
 }
 
 Tensor SavedTensor::with_history(const Node& owner, const char* name, const Edge& history) const {
   Tensor value = as_constant(owner, name);
   if (!GradMode::is_enabled() || !history.is_valid()) return value;
-  value = alias_of(value);
-  attach(value, history);
-  return value;
+  const Tensor tracked = alias_of(value);
+  share_tangents(tracked, value);
+  attach(tracked, history);
+  return tracked;
 }
 
 Tensor SavedTensor::as_output(Node& owner, const char* name, uint32_t output_nr) const {
-  if (!GradMode::is_enabled()) return as_constant(owner, name);
+  if (!GradMode::is_enabled() || !owner.leads_anywhere()) return as_constant(owner, name);
   return with_history(owner, name, {intrusive_ptr<Node>::reclaim_copy(&owner), output_nr});
 }
 

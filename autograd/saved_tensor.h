@@ -15,6 +15,8 @@ class SavedTensor {
  public:
   /// Keeps `tensor`, which may be undefined, and notes its version.
   void save(const Tensor& tensor);
+  /// The same for a result of the op, which has yet to get its tangents.
+  void save_output(const Tensor& tensor);
   /// Keeps a copy, for a tensor that is about to be overwritten.
   void save_copy(const Tensor& tensor);
   void release();
@@ -31,9 +33,15 @@ class SavedTensor {
   Tensor as_output(Node& owner, const char* name, uint32_t output_nr) const;
 
  private:
-  Tensor data_;
+  enum class State : uint8_t { kUndefined, kHeld, kPacked, kReleased };
+
+  void save_specially(const Tensor& tensor);
+  Tensor unpack(const Node& owner, const char* name) const;
+
+  // The alias, or what a pack hook made of it.
+  intrusive_ptr<intrusive_ptr_target> value_;
   uint32_t version_ = 0;
-  bool released_ = false;
+  State state_ = State::kUndefined;
 };
 
 /// A list of saved tensors.

@@ -1,6 +1,22 @@
 #pragma once
 
+#include <string>
+
+#include "taper/autograd/node.h"
+
 namespace torch::autograd {
+namespace impl {
+
+/// Returns where the gradient of `tensor` goes. Invalid if nowhere.
+Edge gradient_edge(const Tensor& tensor);
+/// Returns the node that adds to `leaf.grad()`, or null if the leaf does not require grad.
+intrusive_ptr<Node> grad_accumulator(const Tensor& leaf);
+/// Sets `tensor.name()`.
+void set_name(const Tensor& tensor, const std::string& name);
+/// Tells autograd of a write that it has not seen, such as one through `data_ptr`.
+void bump_version(const Tensor& tensor);
+
+}  // namespace impl
 
 /// Connects the autograd methods of `Tensor`, and every op, to this library.
 void install();

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 
 namespace torch::data {
 

@@ -3,6 +3,7 @@
 #include <ostream>
 #include <utility>
 
+#include "taper/aten/core/replay.h"
 #include "taper/aten/ops/functions.h"
 #include "taper/nn/init.h"
 
@@ -38,7 +39,7 @@ Tensor BatchNormImplBase<D, Derived>::forward(const Tensor& input) {
                                  passes_statistics ? running_var : Tensor(),
                                  training || !running_mean.defined(), momentum, o.eps(),
                                  /*cudnn_enabled=*/true);
-  if (updates && input.numel() > 0) num_batches_tracked.add_(1);
+  if (updates && input.numel() > 0 && !Take::is_repeating()) num_batches_tracked.add_(1);
   return output;
 }
 

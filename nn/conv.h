@@ -6,7 +6,7 @@
 #include <optional>
 #include <variant>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 #include "taper/nn/cloneable.h"
 #include "taper/nn/expanding_array.h"
 #include "taper/nn/tags.h"

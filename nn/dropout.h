@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 #include "taper/nn/cloneable.h"
 
 namespace torch::nn {

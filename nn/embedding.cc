@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "taper/aten/core/grad_mode.h"
+#include "taper/aten/core/replay.h"
 #include "taper/aten/ops/functions.h"
 #include "taper/nn/init.h"
 
@@ -23,7 +24,8 @@ void check_dense(bool sparse) {
 
 // Repeated indices write the same values, so their order does not matter.
 void limit_norms(const Tensor& weight, const Tensor& indices, double max_norm, double order) {
-  const NoGradGuard no_grad;
+  if (Take::is_repeating()) return;
+  const AutoDispatchBelowAutograd untracked;
   const Tensor flat = indices.reshape({-1});
   const Tensor rows = at::embedding(weight, flat);
   const Tensor norms = rows.norm(order, 1, /*keepdim=*/true);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 #include "taper/nn/cloneable.h"
 
 namespace torch::nn {

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 #include "taper/nn/cloneable.h"
 #include "taper/nn/tags.h"
 

@@ -1,9 +1,9 @@
 // Every module, function and initializer of torch::nn.
 #pragma once
 
+#include "taper/aten/core/arg.h"
 #include "taper/nn/activation.h"
 #include "taper/nn/any_module.h"
-#include "taper/nn/arg.h"
 #include "taper/nn/batch_norm.h"
 #include "taper/nn/clip_grad.h"
 #include "taper/nn/cloneable.h"

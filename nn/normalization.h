@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 #include "taper/nn/cloneable.h"
 
 namespace torch::nn {

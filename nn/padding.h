@@ -4,8 +4,8 @@
 #include <variant>
 #include <vector>
 
+#include "taper/aten/core/arg.h"
 #include "taper/aten/ops/tensor.h"
-#include "taper/nn/arg.h"
 #include "taper/nn/tags.h"
 
 namespace torch::nn::functional {

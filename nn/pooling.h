@@ -6,7 +6,7 @@
 #include <tuple>
 #include <type_traits>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 #include "taper/nn/cloneable.h"
 #include "taper/nn/expanding_array.h"
 

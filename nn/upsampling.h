@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "taper/nn/arg.h"
+#include "taper/aten/core/arg.h"
 #include "taper/nn/cloneable.h"
 #include "taper/nn/tags.h"
 

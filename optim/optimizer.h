@@ -6,8 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "taper/aten/core/arg.h"
 #include "taper/aten/ops/tensor.h"
-#include "taper/nn/arg.h"
 #include "taper/optim/options.h"
 
 namespace torch::optim {

@@ -30,6 +30,7 @@ def _clang_tidy_impl(target, ctx):
     ])
     flags = ctx.actions.args()
     flags.add_all(_FLAGS)
+    flags.add_all([option for option in attributes.copts if option.startswith("-std=")])
     flags.add_all(context.defines, format_each = "-D%s")
     flags.add_all(attributes.local_defines, format_each = "-D%s")
     flags.add_all(context.includes, format_each = "-I%s")

@@ -21,7 +21,9 @@ copy() { cp --recursive --dereference --remove-destination --no-preserve=mode "$
 mkdir -p "$runtime" "$prefix/lib/pkgconfig"
 copy tree/. "$prefix"
 
-private_libraries=
+# The shared library has this archive linked in, and programs that link libtaper.a need it.
+copy @ENVIRONMENT@/lib/gcc/*/*/libstdc++exp.a "$runtime"
+private_libraries=" -lstdc++exp"
 while read -r name _ path; do
   copy "${path% (*}" "$runtime/$name"
   private_libraries+=" -l:$name"

@@ -1,9 +1,12 @@
 #include "taper/aten/core/context.h"
 
+#include "taper/aten/core/replay.h"
+
 namespace at {
 namespace {
 
 void seed_device(Device device, uint64_t seed) {
+  if (Take::is_repeating()) return;
   const Generator& generator = default_generator(device);
   const std::scoped_lock lock(generator.mutex());
   generator.set_current_seed(seed);

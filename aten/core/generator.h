@@ -30,7 +30,7 @@ class GeneratorImpl {
 
   Device device() const { return device_; }
 
-  /// Kernels hold this while they draw. The methods do not lock it.
+  /// A `Draw` holds this. The methods do not lock it.
   std::mutex& mutex() { return mutex_; }
 
  private:

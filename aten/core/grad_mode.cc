@@ -2,6 +2,6 @@
 
 namespace c10::detail {
 
-[[gnu::tls_model("initial-exec")]] __thread uint8_t disregarded_flags = 0;
+[[gnu::tls_model("initial-exec")]] __thread uint8_t disregarded_flags = kTangentFlag;
 
 }  // namespace c10::detail

@@ -85,10 +85,8 @@ class TensorBase {
   std::string toString() const;
 
   bool requires_grad() const { return (impl().flags() & kRequiresGradFlag) != 0; }
-  /// Whether autograd tracks this tensor as a view of another.
-  bool is_view() const { return impl().base().defined(); }
-  /// Counts the in-place writes to this tensor and its views.
-  int64_t _version() const { return impl().version(); }
+  /// Whether this tensor, or the one that it views, was made under `InferenceMode`.
+  bool is_inference() const { return (impl().flags() & kInferenceFlag) != 0; }
 
   bool has_storage() const { return static_cast<bool>(impl().storage()); }
   const Storage& storage() const { return defined_impl("storage").storage(); }

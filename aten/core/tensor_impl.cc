@@ -2,12 +2,15 @@
 
 #include <utility>
 
+#include "taper/aten/core/grad_mode.h"
+
 namespace c10 {
 
 TensorImpl::TensorImpl() : version_(make_intrusive<VersionCounter>()), geometry_{{0}, {1}} {}
 
 TensorImpl::TensorImpl(Storage storage, ScalarType dtype, Geometry geometry)
-    : itemsize_(static_cast<uint8_t>(elementSize(dtype))),
+    : flags_(detail::disregarded_flags & kInferenceFlag),
+      itemsize_(static_cast<uint8_t>(elementSize(dtype))),
       dtype_(dtype),
       device_(storage.device()),
       backend_(device_.is_cpu() ? Backend::CPU : backend_of(device_.type(), Layout::Strided)),
@@ -18,7 +21,7 @@ TensorImpl::TensorImpl(Storage storage, ScalarType dtype, Geometry geometry)
 }
 
 TensorImpl::TensorImpl(const TensorImpl& source, Geometry geometry)
-    : flags_(source.flags_ & kLazyFlags),
+    : flags_(source.flags_ & (kLazyFlags | kInferenceFlag)),
       itemsize_(source.itemsize_),
       dtype_(source.dtype_),
       device_(source.device_),

@@ -20,11 +20,16 @@ enum TensorFlag : uint8_t {
   kConjugateFlag = 2,
   /// The values are the negatives of those in memory.
   kNegativeFlag = 4,
+  /// The tensor has a forward-mode tangent, or had one at a dual level that has ended.
+  kTangentFlag = 8,
+  /// The tensor was made under `InferenceMode`.
+  kInferenceFlag = 16,
   kLazyFlags = kConjugateFlag | kNegativeFlag,
+  kAutogradFlags = kRequiresGradFlag | kTangentFlag,
 };
 
 /// How a view came to be, which decides whether autograd can follow a write through it.
-enum class ViewOrigin : uint8_t { kDefault, kNoGrad, kCustomFunction };
+enum class ViewOrigin : uint8_t { kDefault, kNoGrad, kInference, kCustomFunction };
 
 /// Counts the writes to a tensor, so that backward can tell that a saved value has changed.
 // Views share this counter and `data()` does not, so it cannot live in the storage.
@@ -71,13 +76,14 @@ class TensorImpl : public intrusive_ptr_target {
   /// Takes on the memory, dtype and device of `source`, and keeps its own version and history.
   void set_data(const TensorImpl& source);
 
-  /// A write through any view can give the base a history, and its other views follow.
-  uint8_t flags() const { return base_ ? flags_ | (base_->flags_ & kRequiresGradFlag) : flags_; }
+  /// A write through any view can give the base a history or a tangent, and its other views follow.
+  uint8_t flags() const { return base_ ? flags_ | (base_->flags_ & kAutogradFlags) : flags_; }
   void set_flags(uint8_t flags, bool on) { flags_ = on ? flags_ | flags : flags_ & ~flags; }
 
   uint32_t version() const { return version_->value.load(std::memory_order_relaxed); }
   // Two writes that race may count as one, which still tells backward that the value changed.
   void bump_version() { version_->value.store(version() + 1, std::memory_order_relaxed); }
+  const intrusive_ptr<VersionCounter>& version_counter() const { return version_; }
   void unshare_version() { version_ = make_intrusive<VersionCounter>(); }
 
   /// The tensor that this one is a view of, which is never a view itself, or null.

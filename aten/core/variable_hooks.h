@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "taper/aten/core/array_ref.h"
 #include "taper/aten/core/intrusive_ptr.h"
@@ -29,6 +30,13 @@ class VariableHooks {
   /// Returns the implementation, or throws in the name of `op` if autograd is not linked.
   static const VariableHooks& get(const char* op);
 
+  virtual Tensor tensor_data(const Tensor& self) const = 0;
+  virtual Tensor variable_data(const Tensor& self) const = 0;
+  virtual void set_data(const Tensor& self, const Tensor& new_data) const = 0;
+  virtual int64_t version(const Tensor& self) const = 0;
+  virtual bool is_view(const Tensor& self) const = 0;
+  virtual Tensor base(const Tensor& self) const = 0;
+  virtual const std::string& name(const Tensor& self) const = 0;
   virtual void set_requires_grad(const Tensor& self, bool requires_grad) const = 0;
   virtual bool is_leaf(const Tensor& self) const = 0;
   virtual const intrusive_ptr<torch::autograd::Node>& grad_fn(const Tensor& self) const = 0;
@@ -45,6 +53,12 @@ class VariableHooks {
   virtual void backward(const Tensor& self, const Tensor& gradient,
                         std::optional<bool> retain_graph, bool create_graph,
                         ArrayRef<Tensor> inputs) const = 0;
+
+  /// Whether `self` has a tangent at any dual level that ops on this thread see.
+  virtual bool has_tangent(const Tensor& self) const = 0;
+  virtual Tensor tangent(const Tensor& self, int64_t level) const = 0;
+  virtual void set_tangent(const Tensor& self, const Tensor& tangent, int64_t level) const = 0;
+  virtual Tensor primal(const Tensor& self, int64_t level) const = 0;
 
  protected:
   ~VariableHooks() = default;

@@ -50,13 +50,13 @@ const TensorBase& Destination::open() {
 
 void Destination::commit() {
   if (direct_) return note_written(tensor_);
-  const NoGradGuard no_grad;
+  const AutoDispatchBelowAutograd untracked;
   write_back(op_, WriteForm::kOut, tensor_, temporary_);
 }
 
 void write_back(const char* op, WriteForm form, TensorList destinations, TensorList results) {
   for (size_t i = 0; i < results.size(); ++i) {
-    if (form == WriteForm::kOut && records(results[i])) throw_out_requires_grad(op);
+    if (form == WriteForm::kOut) refuse_out(op, results[i]);
     check_receives(op, form, destinations[i], Spec::like(results[i]), results[i].device());
   }
   for (size_t i = 0; i < results.size(); ++i) {
@@ -66,7 +66,7 @@ void write_back(const char* op, WriteForm form, TensorList destinations, TensorL
       note_reshaped(destination);
     }
     const uint8_t lazy = destination.impl().flags() & kLazyFlags;
-    if (lazy == 0 || records(destination, results[i])) {
+    if (lazy == 0 || tracks(destination, results[i])) {
       destination.copy_(results[i]);
     } else {
       // Each lazy bit is its own inverse, so it can move from the destination to the source.

@@ -2,18 +2,6 @@
 
 namespace at {
 
-void throw_not_differentiable(const char* op) {
-  TORCH_CHECK(false, op,
-              ": an argument requires grad, but this op has no derivative for it; detach "
-              "it or use torch::NoGradGuard");
-}
-
-void throw_out_requires_grad(const char* op) {
-  TORCH_CHECK(false, op,
-              ": functions with out=... arguments don't support automatic "
-              "differentiation, but one of the arguments requires grad");
-}
-
 const Tensor& or_undefined(const std::optional<Tensor>& tensor) {
   static const Tensor undefined;
   return tensor ? *tensor : undefined;

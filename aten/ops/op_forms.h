@@ -9,28 +9,10 @@
 #include "taper/aten/core/dispatch.h"
 #include "taper/aten/ops/destination.h"
 #include "taper/aten/ops/pointwise_call.h"
+#include "taper/aten/ops/tracking.h"
 #include "taper/aten/ops/views.h"
 
 namespace at {
-
-inline uint8_t flags_of(const Tensor& tensor) {
-  return tensor.defined() ? tensor.unsafeGetTensorImpl()->flags() : 0;
-}
-
-inline uint8_t flags_of(TensorList tensors) {
-  uint8_t flags = 0;
-  for (const Tensor& tensor : tensors) flags |= flags_of(tensor);
-  return flags;
-}
-
-/// Whether autograd must record an op on these tensors and lists of them.
-template <class... Inputs>
-bool records(const Inputs&... inputs) {
-  return ((flags_of(inputs) | ...) & ~c10::detail::disregarded_flags & kRequiresGradFlag) != 0;
-}
-
-[[noreturn]] void throw_not_differentiable(const char* op);
-[[noreturn]] void throw_out_requires_grad(const char* op);
 
 /// Turns absent arguments into undefined tensors.
 const Tensor& or_undefined(const std::optional<Tensor>& tensor);

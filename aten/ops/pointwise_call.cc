@@ -55,7 +55,7 @@ Dispatch dispatch_for(const PointwiseOp& op, ArrayRef<Operand> operands) {
 
 // `uint8 < 300` is true, which computing in uint8 could not tell.
 ScalarType wide_enough_to_compare(ScalarType dtype, ArrayRef<Operand> operands) {
-  if (!isIntegralType(dtype, /*includeBool=*/false)) return dtype;
+  if (!isIntegralType(dtype, /*include_bool=*/false)) return dtype;
   const bool fits = std::ranges::all_of(operands, [&](const Operand& operand) {
     if (operand.is_tensor()) return promoteTypes(dtype, operand.tensor().scalar_type()) == dtype;
     if (dtype == kLong) return true;
@@ -80,12 +80,12 @@ ScalarType compute_dtype(const PointwiseOp& op, ArrayRef<Operand> operands) {
   }
   ScalarType dtype = promotion.result();
   if (op.dtype_rule == PointwiseOp::kToBool) dtype = wide_enough_to_compare(dtype, operands);
-  if (op.dtype_rule == PointwiseOp::kToFloat && isIntegralType(dtype, /*includeBool=*/true)) {
+  if (op.dtype_rule == PointwiseOp::kToFloat && isIntegralType(dtype, /*include_bool=*/true)) {
     dtype = get_default_dtype_as_scalartype();
   }
 
-  auto category =
-      isIntegralType(dtype, /*includeBool=*/false) ? PointwiseOp::kInteger : PointwiseOp::kFloating;
+  auto category = isIntegralType(dtype, /*include_bool=*/false) ? PointwiseOp::kInteger
+                                                                : PointwiseOp::kFloating;
   if (dtype == kBool) category = PointwiseOp::kBool;
   TORCH_CHECK_NOT_IMPLEMENTED((op.accepts & category) != 0, op.name, ": not implemented for '",
                               dtype, "'; convert the tensor with to()");

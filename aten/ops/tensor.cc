@@ -1,7 +1,5 @@
 #include "taper/aten/ops/tensor.h"
 
-#include "taper/aten/ops/views.h"
-
 namespace at {
 
 Tensor& Tensor::operator=(const Tensor& source) && { return copy_(source); }
@@ -28,35 +26,23 @@ DeprecatedTypeProperties& Tensor::type() const {
 
 Tensor Tensor::detach() const { return alias_of(*this); }
 
-Tensor Tensor::data() const {
-  Tensor result = detach();
-  result.unsafeGetTensorImpl()->unshare_version();
-  return result;
-}
-
-void Tensor::set_data(const Tensor& new_data) const {
-  TensorImpl& self = defined_impl("set_data");
-  const TensorImpl& source = new_data.defined_impl("set_data");
-  TORCH_CHECK(self.layout() == source.layout(), "set_data: cannot give a ", self.layout(),
-              " tensor ", source.layout(), " data");
-  TORCH_CHECK(!requires_grad() || new_data.is_floating_point() || new_data.is_complex(),
-              "set_data: data set to a tensor that requires gradients must be floating point or "
-              "complex dtype, but got ",
-              source.scalar_type());
-  self.set_data(source);
-  self.set_base(nullptr, ViewOrigin::kDefault);
-  note_reshaped(*this);
-}
-
-Tensor Tensor::_base() const {
-  TORCH_CHECK(is_view(), "_base: Can't get base of non-view Tensor");
-  return Tensor(impl().base());
-}
-
 const VariableHooks& Tensor::autograd(const char* op) const {
   defined_impl(op);
   return VariableHooks::get(op);
 }
+
+Tensor Tensor::tensor_data() const { return autograd("tensor_data").tensor_data(*this); }
+Tensor Tensor::data() const { return autograd("data").variable_data(*this); }
+Tensor Tensor::variable_data() const { return autograd("variable_data").variable_data(*this); }
+
+void Tensor::set_data(const Tensor& new_data) const {
+  autograd("set_data").set_data(*this, new_data);
+}
+
+bool Tensor::is_view() const { return defined() && autograd("is_view").is_view(*this); }
+Tensor Tensor::_base() const { return autograd("_base").base(*this); }
+int64_t Tensor::_version() const { return autograd("_version").version(*this); }
+const std::string& Tensor::name() const { return autograd("name").name(*this); }
 
 Tensor& Tensor::detach_() const {
   autograd("detach_").detach_(*this);
@@ -69,7 +55,7 @@ const Tensor& Tensor::set_requires_grad(bool requires_grad) const {
 }
 
 const Tensor& Tensor::requires_grad_(bool requires_grad) const {
-  TORCH_CHECK(requires_grad || is_leaf(),
+  TORCH_CHECK(requires_grad || autograd("requires_grad_").is_leaf(*this),
               "requires_grad_: you can only change requires_grad flags of leaf variables; use "
               "detach() for a tensor without history");
   return set_requires_grad(requires_grad);
@@ -97,6 +83,29 @@ void Tensor::backward(const Tensor& gradient, std::optional<bool> retain_graph, 
               "backward: 'inputs' argument to backward cannot be empty");
   autograd("backward")
       .backward(*this, gradient, retain_graph, create_graph, inputs.value_or(TensorList()));
+}
+
+Tensor Tensor::_fw_grad(uint64_t level) const {
+  return autograd("_fw_grad").tangent(*this, static_cast<int64_t>(level));
+}
+
+// LibTorch's flag says who is calling. The result is the same.
+void Tensor::_set_fw_grad(const Tensor& tangent, uint64_t level, bool /*is_inplace_op*/) const {
+  autograd("_set_fw_grad").set_tangent(*this, tangent, static_cast<int64_t>(level));
+}
+
+Tensor Tensor::_fw_primal(int64_t level) const {
+  return autograd("_fw_primal").primal(*this, level);
+}
+
+Tensor _make_dual(const Tensor& primal, const Tensor& tangent, int64_t level) {
+  Tensor dual = primal.clone();
+  dual._set_fw_grad(tangent, level);
+  return dual;
+}
+
+std::tuple<Tensor, Tensor> _unpack_dual(const Tensor& dual, int64_t level) {
+  return {dual._fw_primal(level), dual._fw_grad(level)};
 }
 
 }  // namespace at

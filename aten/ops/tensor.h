@@ -3,6 +3,7 @@
 #include <array>
 #include <initializer_list>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <tuple>
 #include <type_traits>
@@ -94,16 +95,21 @@ class Tensor : public TensorBase {
 
   /// Returns a tensor with the same memory and version counter, but no history.
   Tensor detach() const;
-  Tensor tensor_data() const { return detach(); }
+  Tensor tensor_data() const;
   /// Like `detach()`, but autograd does not notice writes through the result.
   Tensor data() const;
-  Tensor variable_data() const { return data(); }
+  Tensor variable_data() const;
   /// Replaces the memory, dtype and sizes, and keeps the gradient and hooks.
   void set_data(const Tensor& new_data) const;
   /// Cuts the tensor off from its history, making it a leaf.
   Tensor& detach_() const;
-  /// The tensor that this view shares its history with.
+  /// Whether autograd tracks this tensor as a view of another, and which one.
+  bool is_view() const;
   Tensor _base() const;
+  /// Counts the in-place writes to this tensor and its views.
+  int64_t _version() const;
+  /// What `torch::autograd::impl::set_name` has called it, or an empty string.
+  const std::string& name() const;
 
   /// Sets whether backward computes a gradient for this leaf.
   const Tensor& set_requires_grad(bool requires_grad) const;
@@ -133,9 +139,23 @@ class Tensor : public TensorBase {
   void backward(const Tensor& gradient = {}, std::optional<bool> retain_graph = std::nullopt,
                 bool create_graph = false, std::optional<TensorList> inputs = std::nullopt) const;
 
+  /// The tangent at a dual level, which is undefined if there is none.
+  Tensor _fw_grad(uint64_t level) const;
+  /// Gives this tensor a copy of `tangent`, until the level ends.
+  void _set_fw_grad(const Tensor& tangent, uint64_t level, bool is_inplace_op = false) const;
+  /// Returns a copy without the tangent at `level`.
+  Tensor _fw_primal(int64_t level) const;
+
  private:
   const VariableHooks& autograd(const char* op) const;
 };
+
+/// Returns a copy of `primal` that has `tangent` at a dual level.
+Tensor _make_dual(const Tensor& primal, const Tensor& tangent, int64_t level);
+/// Returns `_fw_primal` and `_fw_grad`.
+std::tuple<Tensor, Tensor> _unpack_dual(const Tensor& dual, int64_t level);
+
+inline bool is_inference(const Tensor& tensor) { return tensor.is_inference(); }
 
 template <class Hook>
 unsigned Tensor::register_hook(Hook&& hook) const {

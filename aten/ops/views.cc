@@ -29,9 +29,10 @@ std::vector<Tensor> make_view(const char* op, const Tensor& source, std::vector<
 
 void track_view(const Tensor& view, const Tensor& source) {
   const TensorImpl& parent = source.impl();
-  view.unsafeGetTensorImpl()->set_base(
-      parent.base() ? parent.base() : source.getIntrusivePtr(),
-      GradMode::is_enabled() ? parent.view_origin() : ViewOrigin::kNoGrad);
+  const ViewOrigin unrecorded =
+      InferenceMode::is_enabled() ? ViewOrigin::kInference : ViewOrigin::kNoGrad;
+  view.unsafeGetTensorImpl()->set_base(parent.base() ? parent.base() : source.getIntrusivePtr(),
+                                       GradMode::is_enabled() ? parent.view_origin() : unrecorded);
 }
 
 void restride(const char* op, const Tensor& self, Geometry geometry) {
@@ -55,6 +56,15 @@ Tensor toggled(const Tensor& tensor, uint8_t toggles) {
   Tensor alias = alias_of(tensor);
   toggle(*alias.unsafeGetTensorImpl(), toggles);
   return alias;
+}
+
+Tensor allocate_for_windows(const Spec& spec, Device device) {
+  Tensor tensor = allocate(spec, device);
+  if (!tensor.is_non_overlapping_and_dense()) {
+    const auto length = static_cast<int64_t>(tensor.storage().nbytes() / tensor.itemsize());
+    tensor.as_strided({length}, {1}).zero_();
+  }
+  return tensor;
 }
 
 bool is_unshared(const Tensor& tensor) {

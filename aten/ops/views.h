@@ -26,6 +26,9 @@ Tensor with_lazy_bits(const Tensor& tensor, uint8_t flags);
 /// Returns an untracked alias of `tensor` with the lazy bits `toggles` flipped.
 Tensor toggled(const Tensor& tensor, uint8_t toggles);
 
+/// Allocates a tensor with zeros in the gaps between its elements, where `as_strided` can look.
+Tensor allocate_for_windows(const Spec& spec, Device device);
+
 /// Whether `tensor` is the only way to reach its memory, so that a write could surprise no one.
 bool is_unshared(const Tensor& tensor);
 

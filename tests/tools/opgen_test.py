@@ -39,7 +39,7 @@ class TableTest(unittest.TestCase):
     def test_node_saves_only_what_the_needed_formulas_read(self):
         family = load(HEAD + 'grad.self = "grad * other"\ngrad.other = "grad.view(self.sizes())"')
         source = nodes.emit(family)
-        self.assertIn("if (node->has_edge(0)) node->other_.save(other);", source)
+        self.assertIn("if (may_need(*node, 0)) node->other_.save(other);", source)
         self.assertNotIn("self_.save", source)
         self.assertNotIn("dims_", source)
 

@@ -32,25 +32,34 @@ def emit(family: Family) -> str:
     )
 
 
+def _targets(op: Op, form: Form) -> list[str]:
+    """The caller's tensors that receive the results."""
+    return {Form.FUNCTIONAL: [], Form.INPLACE: ["self"], Form.OUT: op.destinations}[form]
+
+
 def _autograd_branch(op: Op, form: Form) -> list[str]:
-    """Hands the call to autograd, or refuses it, when a tensor that matters requires grad."""
-    lines = []
-
-    def refuse(tensors: list[str], reason: str) -> None:
-        if tensors:
-            lines.append(f'if (records({", ".join(tensors)})) throw_{reason}("{op.name}");')
-
-    differentiable = [tensor.name for tensor in op.differentiable_inputs]
-    everything = [tensor.name for tensor in op.tensors]
+    """Hands the call to autograd, or refuses it, when a tensor that matters is tracked."""
+    name = f'"{op.name}{form.value}"'
     written = [tensor.name for tensor in op.tensors if tensor.written]
-    refuse(everything if op.grad == "refuse" else written, "not_differentiable")
+    lines = [f"check_mutable({name}, {tensor});" for tensor in (*_targets(op, form), *written)]
+    lines += [
+        f'if (tracks({t.name})) refuse_derivative({name}, "{t.name}", {t.name});'
+        for t in op.tensors
+        if op.grad == "refuse" or t.written or t.name in op.constant
+    ]
+    differentiable = [tensor.name for tensor in op.differentiable_inputs]
     if form is Form.OUT:
-        refuse([*op.destinations, *differentiable], "out_requires_grad")
+        lines += [
+            f"if (tracks({tensor})) refuse_out({name}, {tensor});"
+            for tensor in (*op.destinations, *differentiable)
+        ]
     elif form in op.recorded_forms:
         if form is Form.INPLACE and "self" not in differentiable:
             differentiable.append("self")
+        # A view finds its tangent through its base, so only reverse mode has work to do.
+        test = "records" if op.kind == "view" else "tracks"
         call = f"recorders::{op.id}{form.value}({cpp.names(op.arguments)})"
-        lines.append(f"if (records({', '.join(differentiable)})) return {call};")
+        lines.append(f"if ({test}({', '.join(differentiable)})) return {call};")
     return lines
 
 
@@ -67,7 +76,7 @@ def _composite(op: Op, form: Form) -> list[str]:
     original = f"records({cpp.names(op.tensors)}) ? self.clone() : self"
     replaced = {"self": original} if form is Form.INPLACE else {"options": "out.options()"}
     passed = (replaced.get(argument.name, argument.name) for argument in op.arguments)
-    targets = ["self"] if form is Form.INPLACE else op.destinations
+    targets = _targets(op, form)
     value = f"internal::{op.id}({', '.join(passed)})"
     computed = "computed" if len(targets) == 1 else f"[{', '.join(f'new_{t}' for t in targets)}]"
     sources = "computed" if len(targets) == 1 else ", ".join(f"new_{t}" for t in targets)
@@ -83,7 +92,7 @@ def _composite_value(op: Op) -> list[str]:
     lines += [f"{t.name}.defined_impl(op);" for t in op.tensors if t.type == "Tensor"]
     value = op.body or f"composite::{op.id}({cpp.names(op.arguments)})"
     if op.grad == "none":
-        lines.append("const NoGradGuard no_grad;")
+        lines.append("const AutoDispatchBelowAutograd untracked;")
     if op.rules:
         value = f"standalone({value})"
     if any(argument.name == "options" for argument in op.arguments):
@@ -198,7 +207,7 @@ def _primitive(op: Op, form: Form) -> list[str]:
         moved = ", ".join(f"std::move({output})" for output in outputs)
         finish = {0: [], 1: ["return output0;"]}.get(count, [f"return {{{moved}}};"])
     else:
-        targets = ["self"] if form is Form.INPLACE else op.destinations
+        targets = _targets(op, form)
         read = [tensor.name for tensor in op.tensors if tensor.name not in targets]
         for output, spec, target in zip(outputs, specs, targets, strict=True):
             lines.append(

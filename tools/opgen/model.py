@@ -44,6 +44,7 @@ class Op:
     own_inplace: bool = False
     shape: str | None = None
     toggles: str | None = None
+    addend: str | None = None
 
     math: str | None = None
     kernel: str | None = None

@@ -92,7 +92,7 @@ class _Node:
             plain = self._evaluate(rule.formula, store)
             if rule.twin:
                 twin = self._evaluate(rule.twin, store, numbers_as_tensors=rule.twin_is_pointwise)
-                plain = cpp.block("if (GradMode::is_enabled())", twin) + cpp.block("else", plain)
+                plain = cpp.block("if (is_differentiating())", twin) + cpp.block("else", plain)
             lines += cpp.block(f"if ({condition})", body + plain)
         return lines
 
@@ -118,21 +118,56 @@ class _Node:
     # The recorders.
 
     def recorder(self, form: Form) -> list[str]:
-        op, inplace = self.op, form is Form.INPLACE
-        lines = [f'check_inplace("{op.name}_", self);'] if inplace else []
-        lines.append(f"auto node = make_intrusive<{self.type}>();")
-        lines += [f"node->add_edge({name});" for name in self.edges]
-        lines += self._save(op.arguments, overwritten="self" if inplace else None)
-        call = f"unrecorded(at::internal::{op.id}{form.value}, {cpp.names(op.arguments)})"
-        if inplace:
-            lines += [f"{call};", f"[[maybe_unused]] const Tensor& {op.results[0].name} = self;"]
-        elif len(op.results) == 1:
-            lines.append(f"auto {op.results[0].name} = {call};")
-        else:
-            lines.append(f"auto [{cpp.names(op.results)}] = {call};")
-        lines += self._save(op.results)
-        lines += self._attach(inplace)
-        return cpp.block(cpp.internal_head(op, form, f"record_{op.id}{form.value}"), lines)
+        body = self._record_in_place() if form is Form.INPLACE else self._record()
+        return cpp.block(cpp.internal_head(self.op, form, f"record_{self.op.id}{form.value}"), body)
+
+    def _record(self) -> list[str]:
+        op = self.op
+        results, outputs = cpp.names(op.results), cpp.names(self.outputs)
+        single = len(op.results) == 1
+        moved = ", ".join(f"std::move({result.name})" for result in op.results)
+        finish = f"return {results};" if single else f"return {{{moved}}};"
+        lines = [
+            *self._start(Form.FUNCTIONAL),
+            f"auto {results if single else f'[{results}]'} = {self._call(Form.FUNCTIONAL)};",
+            *self._save(op.results),
+        ]
+        if op.kind == "view":
+            return [*lines, "set_view_history(result, self, std::move(node));", finish]
+        dual = f"record_dual(node, {self._edge_list()}, {{{outputs}}}).{self._tangent_rule()};"
+        owner = "std::move(node)" if single else "node"
+        plain = [f"set_history({output.name}, {owner});" for output in self.outputs]
+        return [*lines, *cpp.block(self._if_dual(), [dual]), *cpp.block("else", plain), finish]
+
+    def _record_in_place(self) -> list[str]:
+        op = self.op
+        lines = [
+            f'check_inplace("{op.name}_", self);',
+            *self._start(Form.INPLACE),
+            f"{self._call(Form.INPLACE)};",
+        ]
+        if op.kind == "view":
+            return [*lines, "set_view_history_in_place(self, std::move(node));"]
+        passed = ", ".join("self.clone()" if a.name == "self" else a.name for a in op.arguments)
+        dual = f'return overwrite_dual("{op.name}_", self, at::internal::{op.id}({passed}));'
+        return [
+            *cpp.block(self._if_dual(), [dual]),
+            *lines,
+            # A pack hook may throw, and `self` must not be left with its old history.
+            f"rebase_history(self, node, {self.edges.index('self')});",
+            f"[[maybe_unused]] const Tensor& {op.results[0].name} = self;",
+            *self._save(op.results),
+        ]
+
+    def _start(self, form: Form) -> list[str]:
+        return [
+            f"auto node = make_intrusive<{self.type}>();",
+            *(f"node->add_edge({name});" for name in self.edges),
+            *self._save(self.op.arguments, overwritten="self" if form is Form.INPLACE else None),
+        ]
+
+    def _call(self, form: Form) -> str:
+        return f"unrecorded(at::internal::{self.op.id}{form.value}, {cpp.names(self.op.arguments)})"
 
     def _save(self, values: tuple[Argument, ...], overwritten: str | None = None) -> list[str]:
         lines = [
@@ -140,27 +175,42 @@ class _Node:
         ]
         for value in (value for value in values if value in self.saved):
             method = "save_copy" if value.name == overwritten else "save"
+            method = "save_output" if value in self.outputs else method
             save = f"node->{value.name}_.{method}({value.name});"
             users = [name for rule in self._rules_using(value.name) for name in rule.inputs]
             if value.is_tensor and not any(map(self._is_list, users)):
-                wanted = " || ".join(f"node->has_edge({self.edges.index(name)})" for name in users)
+                wanted = " || ".join(f"may_need(*node, {self.edges.index(name)})" for name in users)
                 save = f"if ({wanted}) {save}"
             lines.append(save)
         return lines
 
-    def _attach(self, inplace: bool) -> list[str]:
+    # Forward mode.
+
+    def _if_dual(self) -> str:
+        return f"if (any_flagged(kTangentFlag, {', '.join(self.edges)})) [[unlikely]]"
+
+    def _edge_list(self) -> str:
+        """The tensors at the edges, as a `TensorList`."""
+        *others, last = self.edges
+        if self._is_list(last):
+            return f"joined({{{', '.join(others)}}}, {last})"
+        return f"{{{', '.join(self.edges)}}}"
+
+    def _tangent_rule(self) -> str:
+        """The method of `DualCall` that the op's kind implies."""
         op = self.op
-        if inplace and op.kind == "view":
-            return ["set_view_history_in_place(self, std::move(node));"]
-        if inplace:
-            return [f"rebase_history(self, std::move(node), {self.edges.index('self')});"]
-        if op.kind == "view":
-            return ["set_view_history(result, self, std::move(node));", "return result;"]
-        if len(op.results) == 1:
-            name = op.results[0].name
-            return [f"set_history({name}, std::move(node));", f"return {name};"]
-        moved = ", ".join(f"std::move({result.name})" for result in op.results)
-        return [*(f"set_history({o.name}, node);" for o in self.outputs), f"return {{{moved}}};"]
+        if op.kind not in ("linear", "bilinear"):
+            return "pointwise()" if op.kind == "pointwise" else "transposed()"
+
+        def passed(argument: Argument) -> str:
+            if argument.name not in self.edges:
+                return argument.name
+            edge = self.edges.index(argument.name)
+            return f"x.slice({edge})" if argument.is_list else f"x[{edge}]"
+
+        call = f"at::internal::{op.id}({', '.join(map(passed, op.arguments))})"
+        addend = f", {self.edges.index(op.addend)}" if op.addend else ""
+        return f"{op.kind}([&](TensorList x) {{ return {call}; }}{addend})"
 
 
 def emit(family: Family) -> str:

@@ -82,6 +82,10 @@ def _check(op: Op) -> None:
         not any(tensor.is_list for tensor in op.differentiable_inputs[:-1]),
         "a differentiable list must be the last differentiable input",
     )
+    if op.kind == "bilinear":
+        _require(
+            len(ruled - {op.addend}) == 2, "a bilinear op has two factors and may name an addend"
+        )
     if op.grad is None and (op.rules or op.kind != "composite"):
         missing = tensors - ruled - set(op.constant) - set(op.masks)
         _require(not missing, f"{sorted(missing)} must have a grad rule or be listed as constant")

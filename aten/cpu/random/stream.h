@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
 #include <optional>
 
 #include "taper/aten/core/cpu_generator.h"
+#include "taper/aten/core/replay.h"
 
 namespace at::cpu {
 
@@ -12,10 +12,9 @@ namespace at::cpu {
 class RandomStream {
  public:
   explicit RandomStream(const std::optional<Generator>& generator = std::nullopt)
-      : engine_(
-            *(generator && generator->defined() ? *generator : at::detail::getDefaultCPUGenerator())
-                 .get<CPUGeneratorImpl>()),
-        lock_(engine_.mutex()) {}
+      : draw_(generator && generator->defined() ? *generator
+                                                : at::detail::getDefaultCPUGenerator()),
+        engine_(*draw_.generator().get<CPUGeneratorImpl>()) {}
 
   CPUGeneratorImpl& engine() { return engine_; }
 
@@ -31,8 +30,8 @@ class RandomStream {
   double standard_normal();
 
  private:
+  Draw draw_;
   CPUGeneratorImpl& engine_;
-  std::scoped_lock<std::mutex> lock_;
 };
 
 }  // namespace at::cpu

@@ -77,7 +77,7 @@ DimVector output_sizes(const TensorBase& input, const TensorBase& weight,
               input.sizes());
   check_options(options, dims);
   check_dtype(input, "weight", weight);
-  if (!input.is_floating_point() && !isIntegralType(input.scalar_type(), /*includeBool=*/false)) {
+  if (!input.is_floating_point() && !isIntegralType(input.scalar_type(), /*include_bool=*/false)) {
     fail_dtype(kOp, input.scalar_type());
   }
 

@@ -28,7 +28,7 @@ void check_fits_input(const char* op, const char* name, const Tensor& tensor, co
 
 void check_probabilities(const char* op, const char* name, const Tensor& tensor) {
   if (tensor.numel() == 0) return;
-  const NoGradGuard no_grad;
+  const AutoDispatchBelowAutograd untracked;
   const auto low = tensor.amin().item<double>(), high = tensor.amax().item<double>();
   TORCH_CHECK(low >= 0 && high <= 1, op, ": all elements of ", name,
               " should be between 0 and 1, but they span [", low, ", ", high,
@@ -37,12 +37,6 @@ void check_probabilities(const char* op, const char* name, const Tensor& tensor)
 
 Tensor weighted(const Tensor& terms, const Tensor& weight) {
   return weight.defined() ? (terms * weight).to(terms.scalar_type()) : terms;
-}
-
-// The kernels for class indices take their weights as constants.
-void check_constant_weight(const char* op, const Tensor& weight) {
-  TORCH_CHECK(!weight.defined() || !weight.requires_grad() || !GradMode::is_enabled(), op,
-              " is not differentiable with respect to argument 'weight'; pass weight.detach()");
 }
 
 Tensor cross_entropy_of_probabilities(const char* op, const Tensor& self, const Tensor& target,
@@ -143,7 +137,6 @@ Tensor nll_loss2d(const Tensor& self, const Tensor& target, const Tensor& weight
 
 Tensor nll_loss_nd(const Tensor& self, const Tensor& target, const Tensor& weight,
                    int64_t reduction, int64_t ignore_index) {
-  check_constant_weight("nll_loss", weight);
   return internal::nll_forward(self, target, weight, reduction, ignore_index);
 }
 
@@ -153,7 +146,6 @@ Tensor cross_entropy_loss(const Tensor& self, const Tensor& target, const Tensor
   TORCH_CHECK(label_smoothing >= 0 && label_smoothing <= 1, kOp,
               ": label_smoothing must be between 0.0 and 1.0, but got ", label_smoothing);
   if (self.sizes() != target.sizes()) {
-    check_constant_weight(kOp, weight);
     return internal::cross_entropy_forward(self, target, weight, reduction, ignore_index,
                                            label_smoothing);
   }

@@ -14,7 +14,7 @@ void check_same_dtype(const char* op, const TensorBase& a, const TensorBase& b) 
 
 Spec product(const char* op, IntArrayRef sizes, const TensorBase& a, const TensorBase& b) {
   check_same_dtype(op, a, b);
-  if (!a.is_floating_point() && !isIntegralType(a.scalar_type(), /*includeBool=*/false)) {
+  if (!a.is_floating_point() && !isIntegralType(a.scalar_type(), /*include_bool=*/false)) {
     fail_dtype(op, a.scalar_type());
   }
   return {sizes, a.scalar_type()};

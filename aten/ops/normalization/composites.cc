@@ -1,6 +1,6 @@
 #include <tuple>
 
-#include "taper/aten/core/grad_mode.h"
+#include "taper/aten/core/replay.h"
 #include "taper/aten/ops/normalization/ops.gen.h"
 #include "taper/aten/ops/normalization/shapes.h"
 
@@ -11,12 +11,10 @@ Tensor batch_norm(const Tensor& input, const Tensor& weight, const Tensor& bias,
                   double momentum, double eps, bool /*cudnn_enabled*/) {
   TORCH_CHECK(running_mean.defined() == running_var.defined(),
               "batch_norm: running_mean and running_var must either both be given or neither");
-  TORCH_CHECK(
-      !GradMode::is_enabled() || !(running_mean.requires_grad() || running_var.requires_grad()),
-      "batch_norm: not differentiable with respect to running_mean and running_var; detach them");
   if (training) {
-    return std::get<0>(at::internal::batch_norm_training(input, weight, bias, running_mean,
-                                                         running_var, momentum, eps));
+    const auto updated = [](const Tensor& t) { return Take::is_repeating() ? Tensor() : t; };
+    return std::get<0>(at::internal::batch_norm_training(input, weight, bias, updated(running_mean),
+                                                         updated(running_var), momentum, eps));
   }
   TORCH_CHECK(running_mean.defined(),
               "batch_norm: running_mean must be defined in evaluation mode");

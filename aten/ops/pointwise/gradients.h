@@ -14,6 +14,9 @@ Tensor scaled(const Tensor& grad, const Scalar& factor);
 /// `-grad * factor`.
 Tensor negated(const Tensor& grad, const Scalar& factor);
 
+/// The part of `grad` that goes to `self` in `maximum(self, other)`.
+Tensor share_of_larger(const Tensor& grad, const Tensor& self, const Tensor& other);
+
 /// The gradient of `pow(base, exponent)` for its base.
 Tensor power_rule(const Tensor& grad, const Tensor& base, const Scalar& exponent);
 

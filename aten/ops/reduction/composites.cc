@@ -17,7 +17,7 @@ Tensor index_of_extreme(const char* op, Locate locate, const Tensor& self,
               ": does not support bool input; convert the tensor with to()");
   const IntArrayRef dims = dim ? IntArrayRef(*dim) : IntArrayRef();
   shape::check_has_elements(op, self, dims);
-  const NoGradGuard no_grad;
+  const AutoDispatchBelowAutograd untracked;
   if (dim) return std::get<1>(locate(self, wrap_dim(op, *dim, self.dim()), keepdim));
   const Tensor index = std::get<1>(locate(self.reshape({-1}), 0, false));
   return keepdim ? index.view(DimVector(self.dim(), 1)) : index;

@@ -1,0 +1,91 @@
+#include "taper/autograd/anomaly_report.h"
+
+#include "taper/aten/core/grad_mode.h"
+#include "taper/autograd/call_stack.h"
+#include "taper/autograd/graph_walk.h"
+#include "taper/autograd/node_hooks.h"
+
+namespace torch::autograd {
+
+struct ForwardTrace {
+  std::string name;
+  CallStack stack;
+  bool received_nan = false;
+  bool returned_nan = false;
+};
+
+namespace {
+
+bool has_nan(const Tensor& tensor) {
+  const AutoDispatchBelowAutograd untracked;
+  return AnomalyMode::should_check_nan() && tensor.defined() && tensor.isnan().any().item<bool>();
+}
+
+const ForwardTrace* find_trace(const Node& node) {
+  return node.hooks() ? node.hooks()->trace.get() : nullptr;
+}
+
+ForwardTrace& trace_of(Node& node) {
+  std::shared_ptr<ForwardTrace>& trace = node.mutable_hooks().trace;
+  if (!trace) trace = std::make_shared<ForwardTrace>();
+  return *trace;
+}
+
+std::string call_site(const ForwardTrace& trace) {
+  return str("The op of ", trace.name, " was called at:\n", trace.stack.to_string());
+}
+
+// A NaN in a gradient often comes from one in the forward pass, many ops earlier. Returns the
+// earliest op that passed one down to that of `node`, or null.
+const Node* source_of_forward_nan(const Node& node) {
+  const auto returned_nan = [](const Node& each) {
+    return find_trace(each) && find_trace(each)->returned_nan;
+  };
+  const Node* source = returned_nan(node) ? &node : nullptr;
+  walk_graph(node.next_edges(), [&](Node& each) {
+    if (!returned_nan(each)) return false;
+    if (!source || each.sequence_nr() < source->sequence_nr()) source = &each;
+    return true;
+  });
+  return source;
+}
+
+}  // namespace
+
+void trace_input(Node& node, const Tensor& input) {
+  if (has_nan(input)) trace_of(node).received_nan = true;
+}
+
+void trace_output(Node& node, const Tensor& output, const Node& op) {
+  ForwardTrace& trace = trace_of(node);
+  if (trace.name.empty()) {
+    trace.name = op.name();
+    trace.stack = CallStack::current();
+  }
+  trace.received_nan |= find_trace(op) && find_trace(op)->received_nan;
+  trace.returned_nan |= has_nan(output);
+}
+
+void add_call_site(Error& error, const Node& node) {
+  if (const ForwardTrace* trace = find_trace(node)) error.add_context(call_site(*trace));
+}
+
+void check_for_nan(const Node& node, size_t edge, const Tensor& gradient) {
+  if (!has_nan(gradient)) return;
+  const ForwardTrace* trace = find_trace(node);
+  Error error(str("backward: Function '", trace ? trace->name : node.name(),
+                  "' returned nan values in its ", edge, "th output."));
+  const Node* source = source_of_forward_nan(node);
+  if (source) {
+    const ForwardTrace& origin = *find_trace(*source);
+    error.add_context(str(origin.received_nan ? "A NaN entered the forward pass as an input to "
+                                              : "The first NaN of the forward pass was made by ",
+                          origin.name, "."));
+    add_call_site(error, *source);
+  }
+  if (!trace) error.add_context("To see where it was called, run forward in anomaly mode too.");
+  if (source != &node) add_call_site(error, node);
+  throw error;
+}
+
+}  // namespace torch::autograd

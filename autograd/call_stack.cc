@@ -1,0 +1,46 @@
+#include "taper/autograd/call_stack.h"
+
+#include <algorithm>
+#include <ranges>
+#include <stacktrace>
+
+namespace torch::autograd {
+namespace {
+
+constexpr size_t kMostCaptured = 48, kMostShown = 12;
+
+bool is_below_the_api(const std::stacktrace_entry& call) {
+  const std::string function = call.description();
+  const std::string name = function.substr(0, function.find('('));
+  // Debug information gives inlined functions without their namespace.
+  return function.empty() || name.contains("at::") || name.contains("torch::autograd::") ||
+         call.source_file().contains("autograd/") || call.source_file().contains("aten/");
+}
+
+}  // namespace
+
+struct CallStack::Frames {
+  std::stacktrace calls = std::stacktrace::current(/*skip=*/0, kMostCaptured);
+};
+
+CallStack CallStack::current() {
+  CallStack stack;
+  stack.frames_ = std::make_shared<const Frames>();
+  return stack;
+}
+
+std::string CallStack::to_string() const {
+  std::string text;
+  if (!frames_) return text;
+  for (const std::stacktrace_entry& call :
+       frames_->calls | std::views::drop_while(is_below_the_api) | std::views::take(kMostShown)) {
+    if (call.description().empty()) continue;
+    text += (text.empty() ? "  " : "\n  ") + call.description();
+    if (call.source_line() != 0) {
+      text += " at " + call.source_file() + ":" + std::to_string(call.source_line());
+    }
+  }
+  return text.empty() ? "  (unknown; build the program with -g and do not strip it)" : text;
+}
+
+}  // namespace torch::autograd

@@ -1,0 +1,140 @@
+#include "taper/autograd/tangents.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "taper/aten/ops/functions.h"
+#include "taper/aten/ops/views.h"
+#include "taper/autograd/history.h"
+
+namespace torch::autograd {
+namespace {
+
+// Guards the levels' sets of members, since a dual tensor may die on any thread.
+constinit std::mutex membership;
+
+Tensor base_or_self(const Tensor& tensor) {
+  const intrusive_ptr<TensorImpl>& base = tensor.impl().base();
+  // After `set_data` on the base, the view is alone with the old memory.
+  return base && base->storage().is_alias_of(tensor.storage()) ? Tensor(base) : tensor;
+}
+
+intrusive_ptr<Tangents> tangents_of(const Tensor& tensor) {
+  const AutogradMeta* meta = find_meta(base_or_self(tensor));
+  return meta ? meta->tangents : nullptr;
+}
+
+// Whether `tensor` views all of the base, which is laid out like `model`, and in the same way.
+bool is_whole(const Tensor& tensor, const Tangents::Entry& entry, const Tensor& model) {
+  return tensor.storage_offset() == entry.offset && tensor.sizes() == model.sizes() &&
+         tensor.strides() == model.strides() &&
+         ((tensor.impl().flags() ^ entry.flags) & kLazyFlags) == 0;
+}
+
+Tensor window_on(const Tangents::Entry& entry, const Tensor& tensor) {
+  const Tensor& values = entry.values;
+  if (is_whole(tensor, entry, values)) return values;
+  const int64_t offset = values.storage_offset() + tensor.storage_offset() - entry.offset;
+  return with_lazy_bits(values.as_strided(tensor.sizes(), tensor.strides(), offset),
+                        tensor.impl().flags() ^ entry.flags);
+}
+
+// Returns `values`, or zeros, in memory that nothing else can reach and with the layout of `model`.
+Tensor laid_out_like(const Tensor& model, Tensor values) {
+  if (values.defined() && InputMetadata(model).describes(values) &&
+      values.strides() == model.strides() && model.is_non_overlapping_and_dense() &&
+      !values.impl().base() && (values.impl().flags() & kLazyFlags) == 0 && is_unshared(values)) {
+    return values;
+  }
+  const Tensor fresh = allocate_for_windows(
+      Spec::strided(model.sizes(), model.strides(), model.scalar_type()), model.device());
+  return values.defined() ? fresh.copy_(values) : fresh.zero_();
+}
+
+}  // namespace
+
+Tangents::~Tangents() {
+  const std::lock_guard lock(membership);
+  for (const Entry& entry : entries_) entry.level->members_.erase(this);
+}
+
+Tangents::Entry* Tangents::find(const DualLevel& level) {
+  Entry* entry = std::ranges::find(entries_, &level, &Entry::level);
+  return entry == entries_.end() ? nullptr : entry;
+}
+
+Tangents::Entry& Tangents::find_or_add(const DualLevel& level, const Tensor& base) {
+  if (Entry* entry = find(level)) return *entry;
+  const std::lock_guard lock(membership);
+  level.members_.insert(this);
+  return entries_.emplace_back(Entry{&level, {}, base.storage_offset(), base.impl().flags()});
+}
+
+void Tangents::end_level(const DualLevel& level) {
+  variable_list dropped;  // They may have tangents of their own, and die outside the lock.
+  const std::lock_guard lock(membership);
+  for (Tangents* member : level.members_) {
+    Entry* entry = member->find(level);
+    dropped.push_back(std::move(entry->values));
+    member->entries_.erase(entry);
+  }
+}
+
+SmallVector<const DualLevel*, 2> visible_levels() {
+  SmallVector<const DualLevel*, 2> levels;
+  for (const DualLevel* level = innermost_level(); level; level = level->outer()) {
+    levels.push_back(level);
+  }
+  std::ranges::reverse(levels);
+  return levels;
+}
+
+OutsideLevel::OutsideLevel(const DualLevel& level)
+    : previous_(std::exchange(thread_state.level, level.outer())) {
+  c10::detail::set_regarded(kTangentFlag, level.outer() != nullptr);
+}
+
+Tensor tangent_of(const Tensor& tensor, const DualLevel& level) {
+  if ((tensor.impl().flags() & kTangentFlag) == 0) return {};
+  const intrusive_ptr<Tangents> tangents = tangents_of(tensor);
+  const Tangents::Entry* entry = tangents ? tangents->find(level) : nullptr;
+  return entry && entry->values.defined() ? window_on(*entry, tensor) : Tensor();
+}
+
+void assign_tangent(const Tensor& tensor, const DualLevel& level, Tensor tangent) {
+  if (!tangent.defined() && !tangent_of(tensor, level).defined()) return;
+  const Tensor base = base_or_self(tensor);
+  prepare_tangents(base);
+  base.unsafeGetTensorImpl()->set_flags(kTangentFlag, true);
+  Tangents::Entry& entry = tangents_of(base)->find_or_add(level, base);
+  const Tensor& model = entry.values.defined() ? entry.values : base;
+  if (is_whole(tensor, entry, model)) {
+    entry.values = laid_out_like(model, std::move(tangent));
+    return;
+  }
+  // A tangent that was handed out, or saved for backward, keeps its value.
+  if (!entry.values.defined() || !is_unshared(entry.values)) {
+    entry.values = laid_out_like(model, entry.values);
+  }
+  const Tensor window = window_on(entry, tensor);
+  tangent.defined() ? window.copy_(tangent) : window.zero_();
+}
+
+void share_tangents(const Tensor& alias, const Tensor& source) {
+  intrusive_ptr<Tangents> tangents = tangents_of(source);
+  if (!tangents) return;
+  meta_of(alias).tangents = std::move(tangents);
+  alias.unsafeGetTensorImpl()->set_flags(kTangentFlag, true);
+}
+
+void prepare_tangents(const Tensor& tensor) {
+  intrusive_ptr<Tangents>& tangents = meta_of(base_or_self(tensor)).tangents;
+  if (!tangents) tangents = make_intrusive<Tangents>();
+}
+
+void drop_tangents(const Tensor& tensor) {
+  if (AutogradMeta* meta = find_meta(tensor)) meta->tangents.reset();
+  tensor.unsafeGetTensorImpl()->set_flags(kTangentFlag, false);
+}
+
+}  // namespace torch::autograd
