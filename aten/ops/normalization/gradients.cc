@@ -12,14 +12,23 @@ Tensor weighted(const Tensor& grad, const Tensor& weight) {
 }
 
 // The statistics are computed afresh, because the saved ones do not depend on the input as far as
-// autograd knows.
+// autograd knows. Those only shift and scale it first, which changes no value or derivative, but
+// keeps a large mean from cancelling digits and a large spread from overflowing.
 class Standardized {
  public:
-  Standardized(const Tensor& input, IntArrayRef dims, double eps) : dims_(dims) {
+  Standardized(const Tensor& input, IntArrayRef dims, const Tensor& saved_mean,
+               const Tensor& saved_invstd, double eps)
+      : dims_(dims) {
     const Tensor wide = widened(input);
-    const Tensor centered = wide - mean(wide);
-    invstd_ = (mean(centered * centered) + eps).rsqrt();
-    values_ = centered * invstd_;
+    DimVector kept(input.sizes());
+    for (int64_t d : dims) kept[d] = 1;
+    const auto aligned = [&](const Tensor& t) { return t.view(kept).to(wide.scalar_type()); };
+    const Tensor scale = aligned(saved_invstd);
+    const Tensor rough = (wide - aligned(saved_mean)) * scale;
+    const Tensor centered = rough - mean(rough);
+    const Tensor rescale = (mean(centered * centered) + scale * eps * scale).rsqrt();
+    invstd_ = scale * rescale;
+    values_ = centered * rescale;
   }
 
   const Tensor& values() const { return values_; }
@@ -55,9 +64,10 @@ Tensor per_channel(const Tensor& vector, const Tensor& input) {
 }  // namespace
 
 NormGradients batch_norm_training(const Tensor& grad, const Tensor& input, const Tensor& weight,
-                                  double eps, std::array<bool, 3> needs) {
+                                  const Tensor& mean, const Tensor& invstd, double eps,
+                                  std::array<bool, 3> needs) {
   const DimVector dims = all_but_channels(input);
-  const Standardized x(input, dims, eps);
+  const Standardized x(input, dims, mean, invstd, eps);
   const Tensor g = widened(grad);
   return {needs[0] ? x.input_gradient(weighted(g, per_channel(weight, input))) : Tensor(),
           needs[1] ? (g * x.values()).sum(dims) : Tensor(), needs[2] ? g.sum(dims) : Tensor()};
@@ -74,11 +84,12 @@ NormGradients batch_norm_inference(const Tensor& grad, const Tensor& input, cons
           needs[2] ? g.sum(dims) : Tensor()};
 }
 
-NormGradients layer_norm(const Tensor& grad, const Tensor& input, IntArrayRef normalized_shape,
-                         const Tensor& weight, double eps, std::array<bool, 3> needs) {
+NormGradients layer_norm(const Tensor& grad, const Tensor& input, const Tensor& weight,
+                         const Tensor& mean, const Tensor& invstd, double eps,
+                         std::array<bool, 3> needs) {
   DimVector dims;
-  for (auto d = -static_cast<int64_t>(normalized_shape.size()); d < 0; ++d) dims.push_back(d);
-  const Standardized x(input, dims, eps);
+  for (int64_t d = mean.dim(); d < input.dim(); ++d) dims.push_back(d);
+  const Standardized x(input, dims, mean, invstd, eps);
   const Tensor g = widened(grad);
   return {needs[0] ? x.input_gradient(weighted(g, weight)) : Tensor(),
           needs[1] ? g * x.values() : Tensor(), needs[2] ? g : Tensor()};

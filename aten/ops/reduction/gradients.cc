@@ -33,17 +33,30 @@ Tensor product_of_others(const Tensor& x, int64_t dim) {
                  dim);
 }
 
-// Half the gradient of a variance. It is returned in the compute type.
-Tensor deviations_per_degree(const Tensor& self, OptionalIntArrayRef dims,
-                             const std::optional<Scalar>& correction) {
-  const int64_t length = dim_set(self.sizes(), dims).length(self.sizes());
+// How far each element is from the mean, in the compute type. The second subtraction takes out the
+// rounding of a mean that dwarfs the spread.
+Tensor deviations(const Tensor& self, OptionalIntArrayRef dims) {
   const Tensor x = widened(self);
-  return (x - x.mean(dims, true)) / shape::degrees_of_freedom(length, correction);
+  const Tensor rough = x - x.detach().mean(dims, true);
+  return rough - rough.mean(dims, true);
+}
+
+// The gradient of a variance, per degree of freedom and ready to broadcast against `self`.
+Tensor per_degree(const Tensor& grad, const Tensor& self, OptionalIntArrayRef dims,
+                  const std::optional<Scalar>& correction) {
+  const int64_t length = dim_set(self.sizes(), dims).length(self.sizes());
+  return keep_dims(widened(grad), self.sizes(), dims) /
+         shape::degrees_of_freedom(length, correction);
 }
 
 // Dividing by this gives zero where `divisor` is zero, and so do all its derivatives.
 Tensor zero_as_infinity(const Tensor& divisor) {
   return at::where(divisor == 0, INFINITY, divisor);
+}
+
+// A root of a zero length sends back an infinite gradient, which a zero slope cannot cancel.
+Tensor unless_zero(const Tensor& length, const Tensor& grad) {
+  return at::where(length == 0, 0, grad);
 }
 
 }  // namespace
@@ -60,7 +73,8 @@ Tensor mean(const Tensor& grad, IntArrayRef sizes, OptionalIntArrayRef dims) {
 
 Tensor prod(const Tensor& grad, const Tensor& self, int64_t dim) {
   if (self.dim() == 0) return grad;
-  const Tensor x = self.to(compute_type(grad.scalar_type()));
+  // As in the forward pass, partial products are doubles, since they may leave the range of floats.
+  const Tensor x = self.to(kDouble);
   return keep_dims(grad, self.sizes(), dim) * product_of_others(x, dim);
 }
 
@@ -89,22 +103,25 @@ Tensor located_extreme(const Tensor& grad, IntArrayRef sizes, const Tensor& indi
 
 Tensor var(const Tensor& grad, const Tensor& self, OptionalIntArrayRef dims,
            const std::optional<Scalar>& correction) {
-  return deviations_per_degree(self, dims, correction) *
-         keep_dims(widened(grad) * 2, self.sizes(), dims);
+  return deviations(self, dims) * (per_degree(grad, self, dims, correction) * 2);
 }
 
 Tensor standard_deviation(const Tensor& grad, const Tensor& self, const Tensor& result,
                           OptionalIntArrayRef dims, const std::optional<Scalar>& correction) {
-  return deviations_per_degree(self, dims, correction) /
-         keep_dims(zero_as_infinity(result), self.sizes(), dims) *
-         keep_dims(grad, self.sizes(), dims);
+  const Tensor spread = keep_dims(result, self.sizes(), dims);
+  return deviations(self, dims) / zero_as_infinity(spread) *
+         unless_zero(spread, per_degree(grad, self, dims, correction));
 }
 
 Tensor norm(const Tensor& grad, const Tensor& self, const Tensor& result, double ord,
             OptionalIntArrayRef dims) {
   if (ord == 0) return at::zeros_like(self);
-  const Tensor seed = keep_dims(grad, self.sizes(), dims);
-  const Tensor ratio = widened(self) / keep_dims(zero_as_infinity(result), self.sizes(), dims);
+  const Tensor x = widened(self);
+  // The power would magnify the rounding of a result in a half type.
+  const Tensor length = x.is_same(self) ? keep_dims(result, self.sizes(), dims)
+                                        : at::linalg_vector_norm(x, ord, dims, true);
+  const Tensor seed = unless_zero(length, keep_dims(grad, self.sizes(), dims));
+  const Tensor ratio = x / zero_as_infinity(length);
   if (ord == 2) return ratio * seed;
   // The sign is zero wherever the base is replaced.
   return ratio.sign() * at::where(ratio == 0, 1, ratio.abs()).pow(ord - 1) * seed;

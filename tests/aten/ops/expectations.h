@@ -32,6 +32,13 @@ inline Doubles elements(const Tensor& tensor) {
   return {flat.data_ptr<double>(), flat.data_ptr<double>() + flat.numel()};
 }
 
+/// Returns the gradient of `y.sum()`, which is zero if `y` does not depend on `x`.
+inline Tensor slope_of(const Tensor& y, const Tensor& x, bool create_graph = true) {
+  if (!y.requires_grad()) return torch::zeros_like(x);
+  const Tensor slope = torch::autograd::grad({y.sum()}, {x}, {}, true, create_graph, true)[0];
+  return slope.defined() ? slope : torch::zeros_like(x);
+}
+
 /// Returns the message of the c10::Error that `call` throws.
 inline std::string error_of(c10::function_ref<void()> call) {
   try {

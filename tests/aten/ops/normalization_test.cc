@@ -5,6 +5,7 @@
 
 namespace {
 
+using expectations::slope_of;
 using torch::Tensor;
 
 double distance(const Tensor& a, const Tensor& b) {
@@ -46,9 +47,10 @@ TEST(Normalization, GradientsIgnoreALargeMean) {
   const Tensor seed = torch::arange(64, torch::kFloat).sin();
   const std::vector<Tensor> expected = by_every_path(near), actual = by_every_path(far);
   for (size_t i = 0; i < actual.size(); ++i) {
-    EXPECT_LT(distance(torch::autograd::grad({actual[i]}, {far}, {seed}, true)[0],
-                       torch::autograd::grad({expected[i]}, {near}, {seed}, true)[0]),
-              1e-6);
+    const Tensor slope = slope_of(expected[i] * seed, near, false);
+    for (bool create_graph : {false, true}) {
+      EXPECT_LT(distance(slope_of(actual[i] * seed, far, create_graph), slope), 1e-6);
+    }
   }
 }
 
@@ -62,6 +64,17 @@ TEST(Normalization, StaysAccurateOverMillionsOfValues) {
 TEST(Normalization, DoesNotOverflowOnHugeFloats) {
   for (const Tensor& y : by_every_path((steps(4) * 1e30).to(torch::kFloat))) {
     EXPECT_LT(distance(y, steps(4) / std::sqrt(1.25)), 1e-6);
+  }
+}
+
+TEST(Normalization, GradientsDoNotOverflowOnHugeFloats) {
+  const Tensor x = (steps(4) * 1e30).to(torch::kFloat).requires_grad_();
+  // This is orthogonal to a constant and to the steps, so it comes back divided by the deviation.
+  const Tensor seed = torch::tensor({1.0F, -1.0F, -1.0F, 1.0F}).repeat({4});
+  for (const Tensor& y : by_every_path(x)) {
+    for (bool create_graph : {false, true}) {
+      EXPECT_LT(distance(slope_of(y * seed, x, create_graph) * 1e30, seed / std::sqrt(1.25)), 1e-6);
+    }
   }
 }
 

@@ -141,5 +141,32 @@ TEST(Reductions, ErrorsNameTheOpAndTheFault) {
   EXPECT_ERROR(x.topk(-1), "selected index k out of range");
 }
 
+TEST(Reductions, SpreadGradientsAreUnharmedByALargeMean) {
+  // The mean falls between two floats. The deviations are -0.5 and 0.5.
+  const Tensor x = doubles({9e6, 9e6 + 1}).to(torch::kFloat).requires_grad_();
+  EXPECT_THAT(elements(slope_of(x.var(), x, false)), ElementsAre(-1, 1));
+  EXPECT_THAT(elements(slope_of(x.std(false), x, false)), ElementsAre(-0.5, 0.5));
+}
+
+TEST(Reductions, ARootOfAZeroLengthHasAZeroGradient) {
+  const Tensor x = leaf({0, 0, 0});
+  for (const Tensor& length : {x.std(), x.norm(), x.norm(3)}) {
+    EXPECT_THAT(elements(slope_of(length.sqrt(), x)), Each(0));
+    EXPECT_THAT(elements(slope_of(slope_of(length, x), x)), Each(0));
+  }
+}
+
+TEST(Reductions, GradientsKeepTheirIntermediatesInRange) {
+  const Doubles factors = {0x1p100, 0x1p-100, 0x1p100, 0x1p-100};
+  const Tensor x = doubles(factors).to(torch::kFloat).requires_grad_();
+  EXPECT_THAT(elements(slope_of(x.prod(), x, false)),
+              ElementsAre(0x1p-100, 0x1p100, 0x1p-100, 0x1p100));
+
+  // The norm of n equal values has the slope n^(1/p - 1).
+  const Tensor halves = torch::ones({2}, torch::kBFloat16).requires_grad_();
+  EXPECT_THAT(elements(slope_of(halves.norm(200), halves, false)),
+              within(0.01, std::pow(2, -0.995)));
+}
+
 }  // namespace
 }  // namespace expectations
