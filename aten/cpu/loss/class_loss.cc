@@ -43,7 +43,11 @@ class Batch {
   }
 
   const Lines& lines() const { return lines_; }
-  bool ignores(int64_t line) const { return targets_[line] == ignore_index_; }
+
+  // Whether a sample has no part in the gradient, whatever its scores are.
+  bool is_idle(int64_t line) const {
+    return ignores(line) || divisor_ == 0 || (smoothing_ == 0 && hit(line) == 0);
+  }
 
   // Stores the reduced loss. `log_probability(line, score)` turns a score into one.
   template <class T, class LogProbability>
@@ -70,7 +74,9 @@ class Batch {
     Scratch<double> seeds(lines_.count);
     convert(seeds.data(), kDouble, 1, given.const_data_ptr(), given.scalar_type(), each ? 1 : 0,
             lines_.count);
-    for (int64_t line = 0; line < lines_.count; ++line) seeds[line] /= divisor_;
+    for (int64_t line = 0; line < lines_.count; ++line) {
+      seeds[line] = is_idle(line) ? 0 : seeds[line] / divisor_;
+    }
     return seeds;
   }
 
@@ -99,6 +105,7 @@ class Batch {
   }
 
  private:
+  bool ignores(int64_t line) const { return targets_[line] == ignore_index_; }
   double weight(int64_t c) const { return weights_ ? weights_[c] : 1; }
   double hit(int64_t line) const { return (1 - smoothing_) * weight(targets_[line]); }
 
@@ -118,15 +125,19 @@ class Batch {
     });
   }
 
-  // Calls `body(offset, share)` for each term of a sample's loss. An ignored sample has none.
+  // Calls `body(offset, share)` for each term of a sample's loss. An ignored sample has none,
+  // and neither has a class without a share, whose log-probability may be -inf.
   template <class Body>
   void for_each_share(int64_t line, const Body& body) const {
     if (ignores(line)) return;
     const int64_t start = lines_.start(line);
-    body(start + targets_[line] * lines_.step, hit(line));
+    const auto offer = [&](int64_t c, double share) {
+      if (share != 0) body(start + c * lines_.step, share);
+    };
+    offer(targets_[line], hit(line));
     if (smoothing_ == 0) return;
     const double spread = smoothing_ / static_cast<double>(lines_.length);
-    for (int64_t c = 0; c < lines_.length; ++c) body(start + c * lines_.step, spread * weight(c));
+    for (int64_t c = 0; c < lines_.length; ++c) offer(c, spread * weight(c));
   }
 
   Lines lines_;
@@ -199,7 +210,7 @@ void cross_entropy_backward(const TensorBase& result, const TensorBase& grad_out
                 {.out = grad, .x = x, .factors = factors.data(), .peaks = peaks.data()});
     batch.add_slopes(grad, seeds);
     for (int64_t line = 0; line < lines.count; ++line) {
-      if (batch.ignores(line) || is_fully_masked(x, lines, line, peaks[line])) {
+      if (batch.is_idle(line) || is_fully_masked(x, lines, line, peaks[line])) {
         lines.clear(grad, line);
       }
     }

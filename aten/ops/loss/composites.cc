@@ -3,6 +3,7 @@
 #include "taper/aten/ops/loss/ops.gen.h"
 #include "taper/aten/ops/loss/shapes.h"
 #include "taper/aten/ops/pointwise/ops.gen.h"
+#include "taper/aten/ops/softmax/ops.gen.h"
 
 namespace at::composite {
 namespace {
@@ -36,7 +37,7 @@ void check_probabilities(const char* op, const char* name, const Tensor& tensor)
 }
 
 Tensor weighted(const Tensor& terms, const Tensor& weight) {
-  return weight.defined() ? (terms * weight).to(terms.scalar_type()) : terms;
+  return weight.defined() ? internal::weighted_term(terms, weight).to(terms.scalar_type()) : terms;
 }
 
 Tensor cross_entropy_of_probabilities(const char* op, const Tensor& self, const Tensor& target,
@@ -50,7 +51,8 @@ Tensor cross_entropy_of_probabilities(const char* op, const Tensor& self, const 
     along_classes[dim] = classes;
     shares = shares * weight.view(along_classes);
   }
-  const Tensor terms = internal::expected_surprise(widened(self).log_softmax(dim), shares).sum(dim);
+  const auto [log_probabilities, masked] = internal::log_softmax_forward(widened(self), dim);
+  const Tensor terms = internal::expected_surprise(log_probabilities, shares, masked).sum(dim);
   return reduce_terms(op, terms, reduction).to(at::result_type(self, target));
 }
 
@@ -62,14 +64,22 @@ Tensor mse_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
   if (reduction == Reduction::None) return (self - target).square();
   if (self.sizes() != target.sizes()) {
     const DimVector sizes = broadcast_sizes("mse_loss", self.sizes(), target.sizes());
-    return at::mse_loss(self.to(dtype).expand(sizes), target.to(dtype).expand(sizes), reduction);
+    // In a half, the parts of a broadcast gradient would underflow before they are summed.
+    const auto spread = [&](const Tensor& t) { return t.to(compute_type(dtype)).expand(sizes); };
+    return at::mse_loss(spread(self), spread(target), reduction).to(dtype);
   }
   const double divisor = reduction == Reduction::Mean ? static_cast<double>(self.numel()) : 1;
   return internal::squared_error(self.to(dtype), target.to(dtype), divisor);
 }
 
 Tensor l1_loss(const Tensor& self, const Tensor& target, int64_t reduction) {
-  return reduce_terms("l1_loss", (self - target).abs(), reduction);
+  constexpr const char* kOp = "l1_loss";
+  const ScalarType dtype = at::result_type(self, target);
+  if (isFloatingType(dtype)) {
+    return reduce_terms(kOp, (widened(self) - widened(target)).abs(), reduction).to(dtype);
+  }
+  // A negative difference of bytes would wrap around.
+  return reduce_terms(kOp, at::maximum(self, target) - at::minimum(self, target), reduction);
 }
 
 Tensor smooth_l1_loss(const Tensor& self, const Tensor& target, int64_t reduction, double beta) {
@@ -85,8 +95,8 @@ Tensor huber_loss(const Tensor& self, const Tensor& target, int64_t reduction, d
   constexpr const char* kOp = "huber_loss";
   TORCH_CHECK(delta > 0, kOp, " does not support non-positive values for delta, but got ", delta);
   const ScalarType dtype = floating_result_type(kOp, self, target);
-  const Tensor terms = internal::smooth_l1_term(widened(self) - widened(target), delta);
-  return (reduce_terms(kOp, terms, reduction) * delta).to(dtype);
+  const Tensor terms = internal::huber_term(widened(self) - widened(target), delta);
+  return reduce_terms(kOp, terms, reduction).to(dtype);
 }
 
 Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const Tensor& weight,
@@ -103,8 +113,8 @@ Tensor binary_cross_entropy(const Tensor& self, const Tensor& target, const Tens
   check_fits_input(kOp, "weight", weight, self);
   check_probabilities(kOp, "input", self);
   check_probabilities(kOp, "target", target);
-  return reduce_terms(kOp, weighted(internal::binary_cross_entropy_term(self, target), weight),
-                      reduction);
+  const Tensor terms = internal::binary_cross_entropy_term(widened(self), widened(target));
+  return reduce_terms(kOp, weighted(terms, weight), reduction).to(self.scalar_type());
 }
 
 Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target,
@@ -115,10 +125,11 @@ Tensor binary_cross_entropy_with_logits(const Tensor& self, const Tensor& target
                     " must be the same as input size ", self.sizes());
   check_fits_input(kOp, "weight", weight, self);
   check_fits_input(kOp, "pos_weight", pos_weight, self);
-  const auto options = self.options().dtype(floating_result_type(kOp, self, target));
+  const ScalarType dtype = floating_result_type(kOp, self, target);
+  const auto options = self.options().dtype(compute_type(dtype));
   const Tensor positive = pos_weight.defined() ? pos_weight.to(options) : at::ones({}, options);
-  return reduce_terms(kOp, weighted(internal::logistic_term(self, target, positive), weight),
-                      reduction);
+  const Tensor terms = internal::logistic_term(widened(self), widened(target), positive);
+  return reduce_terms(kOp, weighted(terms, weight), reduction).to(dtype);
 }
 
 Tensor nll_loss(const Tensor& self, const Tensor& target, const Tensor& weight, int64_t reduction,

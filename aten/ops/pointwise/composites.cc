@@ -52,7 +52,7 @@ Tensor clamp_to_tensors(const Tensor& self, const Tensor& min, const Tensor& max
   check_has_bound(min.defined(), max.defined());
   if (!max.defined()) return self.clamp_min(min);
   if (!min.defined()) return self.clamp_max(max);
-  return self.clamp_min(min).clamp_max(max);
+  return internal::clamp_between_tensors(self, min, max);
 }
 
 Tensor chosen_gelu(const Tensor& self, std::string_view approximate) {

@@ -22,4 +22,29 @@ Tensor power_rule(const Tensor& grad, const Tensor& base, const Scalar& exponent
   return grad * power * (power == 2 ? base : base.pow(power - 1));
 }
 
+// These three replace a singular argument before they use it. Masking the result instead would
+// multiply zero by infinity in the next derivative.
+
+Tensor power_rule(const Tensor& grad, const Tensor& base, const Tensor& exponent) {
+  const ScalarType dtype = compute_type(grad.scalar_type());
+  const Tensor x = base.to(dtype), power = exponent.to(dtype);
+  // Wherever the base has an inverse, the slope still varies with a zero exponent.
+  const Tensor flat = (power == 0) & ~x.detach().reciprocal().isfinite();
+  return at::where(flat, 0, grad) * power * at::where(flat, 1, x).pow(power - 1);
+}
+
+Tensor exponent_rule(const Tensor& grad, const Tensor& base, const Tensor& exponent,
+                     const Tensor& result) {
+  const Tensor x = base.to(compute_type(grad.scalar_type()));
+  const Tensor flat = (x == 0) & (exponent >= 0);
+  return at::where(flat, 0, grad) * (result * at::where(flat, 1, x).log());
+}
+
+Tensor bounded_logit(const Tensor& p) {
+  const Tensor never = p == 0, always = p == 1;
+  const Tensor inside = at::where(never | always, 0.5, p);
+  const Tensor logit = inside.log().clamp_min(-100) - (-inside).log1p();
+  return at::where(never, -100, at::where(always, 100, logit));
+}
+
 }  // namespace at::gradients

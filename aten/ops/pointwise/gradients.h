@@ -19,5 +19,13 @@ Tensor share_of_larger(const Tensor& grad, const Tensor& self, const Tensor& oth
 
 /// The gradient of `pow(base, exponent)` for its base.
 Tensor power_rule(const Tensor& grad, const Tensor& base, const Scalar& exponent);
+Tensor power_rule(const Tensor& grad, const Tensor& base, const Tensor& exponent);
+
+/// The gradient of `result = pow(base, exponent)` for its exponent.
+Tensor exponent_rule(const Tensor& grad, const Tensor& base, const Tensor& exponent,
+                     const Tensor& result);
+
+/// `log(p) - log(1 - p)`, with both logarithms bounded below by -100.
+Tensor bounded_logit(const Tensor& p);
 
 }  // namespace at::gradients

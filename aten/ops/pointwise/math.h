@@ -43,12 +43,33 @@ V floor_divide(V a, V b) {
   return where(b == 0, ratio, where(whole == 0, ratio * 0, whole));
 }
 
-/// `x / (x * x + y * y)`, and 0 at the origin.
+/// `x`, limited to [-limit, limit]. It is constant from the limits on, and NaN passes through.
+template <class V, class Limit>
+V bounded(V x, Limit limit) {
+  return where(x >= limit, limit, where(x <= -limit, -limit, x));
+}
+
+/// `value * weight`, where a zero weight cancels even an infinite value.
+template <class V>
+V weighed(V value, V weight) {
+  return weight * where((weight == 0) & isinf(value), 0, value);
+}
+
+/// `x / (x * x + y * y)`, and 0 at the origin and at infinity.
 template <class V>
 V over_squared_length(V x, V y) {
-  const V squared_length = x * x + y * y;
-  return x / where(squared_length == 0, 1, squared_length);
+  // In units of the larger coordinate, the squares neither overflow nor vanish.
+  const V larger = maximum(abs(x), abs(y));
+  const auto flat = (larger == 0) | isinf(larger);
+  const V unit = where(flat, 1, larger);
+  const V a = where(flat, 0, x) / unit, b = where(flat, 1, y) / unit;
+  return a / (a * a + b * b) / unit;
 }
+
+// Beyond these, a double cannot tell the sigmoid or the normal distribution from 0 or 1. Bounding
+// an argument there keeps an infinity, or a power that overflows, from meeting that zero.
+inline constexpr double kSigmoidLimit = 1000;
+inline constexpr double kNormalLimit = 40;
 
 /// `log(1 + exp(x))`, which does not overflow.
 template <class V>
@@ -59,6 +80,7 @@ V log1p_exp(V x) {
 /// The derivative of `x * sigmoid(x)`.
 template <class V>
 V silu_slope(V x) {
+  x = bounded(x, kSigmoidLimit);
   const V gate = sigmoid(x);
   return gate * (1 + x * (1 - gate));
 }
@@ -67,7 +89,15 @@ V silu_slope(V x) {
 template <class V>
 V elu_slope(V x, V alpha, V input_scale) {
   // An exponential that overflowed on the side not taken would make the second derivative NaN.
-  return where(x <= 0, alpha * input_scale * exp(where(x <= 0, x * input_scale, 0)), 1);
+  return where(x <= 0, alpha * input_scale * exp(where(x < 0, x * input_scale, 0)), 1);
+}
+
+/// The derivative of `erf`.
+template <class V>
+V erf_slope(V x) {
+  constexpr double kTwoOverRootPi = 1.1283791670955126;
+  x = bounded(x, kNormalLimit);
+  return kTwoOverRootPi * exp(-x * x);
 }
 
 /// The distribution function of the standard normal.
@@ -81,6 +111,7 @@ V normal_cdf(V x) {
 template <class V>
 V gelu_slope(V x) {
   constexpr double kPeakDensity = 0.3989422804014327;
+  x = bounded(x, kNormalLimit);
   return normal_cdf(x) + x * kPeakDensity * exp(-0.5 * x * x);
 }
 
@@ -98,6 +129,7 @@ V approximate_normal_cdf(V x) {
 /// The derivative of `x * approximate_normal_cdf(x)`.
 template <class V>
 V approximate_gelu_slope(V x) {
+  x = bounded(x, kNormalLimit);
   const V gate = approximate_normal_cdf(x);
   return gate * (1 + x * (1 - gate) * (kGeluLinear + 3 * kGeluCubic * x * x));
 }

@@ -31,6 +31,11 @@ void require_in_range(bool in_range, const char* op, ScalarType compute, const S
               " without overflow: got ", value, "; convert the tensor to a wider type first");
 }
 
+// Whether the range of `compute` has no say about `value`.
+bool always_fits(ScalarType compute, const Scalar& value) {
+  return compute == kBool || (isFloatingType(compute) && !std::isfinite(value.toDouble()));
+}
+
 }  // namespace
 
 void check_factor(const char* op, ScalarType compute, const Scalar& factor) {
@@ -48,21 +53,35 @@ void check_exponent(const char* op, ScalarType compute, const Scalar& exponent) 
 }
 
 void check_fits(const char* op, ScalarType compute, const Scalar& value) {
+  if (always_fits(compute, value)) return;
   const long double number = exact(value);
-  if (compute == kBool || (isFloatingType(compute) && !std::isfinite(number))) return;
   const auto [lowest, highest] = range_of(op, compute);
   // An unsigned type takes -1 for all ones, as `Scalar::to` does.
   const bool wraps = lowest == 0 && value.isIntegral();
   require_in_range(number >= (wraps ? -highest : lowest) && number <= highest, op, compute, value);
 }
 
+void check_both_fit(const char* op, ScalarType compute, const Scalar& first, const Scalar& second) {
+  check_fits(op, compute, first);
+  check_fits(op, compute, second);
+}
+
+void check_threshold(const char* op, ScalarType compute, const Scalar& threshold,
+                     const Scalar& value) {
+  check_fits(op, compute, value);
+  const double limit = threshold.toDouble();
+  TORCH_CHECK(isFloatingType(compute) || std::trunc(limit) <= limit, op,
+              ": for integral input tensors, a negative threshold must be whole, but got ",
+              threshold, "; round it down");
+}
+
 void check_lower_bound(const char* op, ScalarType compute, const Scalar& min) {
-  if (!isIntegralType(compute)) return;
+  if (always_fits(compute, min)) return;
   require_in_range(exact(min) <= range_of(op, compute).highest, op, compute, min);
 }
 
 void check_upper_bound(const char* op, ScalarType compute, const Scalar& max) {
-  if (!isIntegralType(compute)) return;
+  if (always_fits(compute, max)) return;
   require_in_range(exact(max) >= range_of(op, compute).lowest, op, compute, max);
 }
 

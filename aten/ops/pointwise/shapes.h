@@ -15,10 +15,17 @@ void check_exponent(const char* op, ScalarType compute, const Scalar& exponent);
 /// Throws unless `value`, which the op copies into its result, is within the range of `compute`.
 void check_fits(const char* op, ScalarType compute, const Scalar& value);
 
-/// Throws if no integer of type `compute` reaches up to `min`.
+/// Checks two such values.
+void check_both_fit(const char* op, ScalarType compute, const Scalar& first, const Scalar& second);
+
+/// Checks that `value` fits, and that dropping a fraction from `threshold` changes no comparison.
+void check_threshold(const char* op, ScalarType compute, const Scalar& threshold,
+                     const Scalar& value);
+
+/// Throws if `min` is finite and no finite value of type `compute` reaches up to it.
 void check_lower_bound(const char* op, ScalarType compute, const Scalar& min);
 
-/// Throws if no integer of type `compute` reaches down to `max`.
+/// Throws if `max` is finite and no finite value of type `compute` reaches down to it.
 void check_upper_bound(const char* op, ScalarType compute, const Scalar& max);
 
 /// Checks both bounds.

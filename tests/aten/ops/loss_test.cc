@@ -122,5 +122,95 @@ TEST(Losses, ElementwiseErrorsNameTheFault) {
   EXPECT_ERROR(torch::l1_loss(p, p, -1), "-1 is not a reduction");
 }
 
+TEST(CrossEntropy, ZeroTotalWeightGivesAZeroGradient) {
+  const Tensor x = counting({2, 3}).requires_grad_();
+  const Tensor target = longs({0, 1}), weight = doubles({0, 0, 1});
+  for (const Tensor& mean :
+       {torch::nll_loss(x, target, weight), cross_entropy_loss(x, target, weight),
+        cross_entropy_loss(x, target, weight, Reduction::Mean, -100, 0.1)}) {
+    EXPECT_THAT(elements(slope_of(mean, x, false)), Each(0));
+    EXPECT_THAT(elements(slope_of(mean, x)), Each(0));
+    EXPECT_THAT(elements(slope_of(slope_of(mean, x)[0][0], x)), Each(0));
+  }
+}
+
+TEST(CrossEntropy, AClassWithoutWeightMayHaveAnyScore) {
+  const Tensor x = leaf({-INFINITY, NAN, 0, -INFINITY, 0, 0}), weight = doubles({0, 1, 1});
+  const Tensor scores = x.view({2, 3}), target = longs({0, 1});
+  EXPECT_THAT(elements(torch::nll_loss(scores, target, weight)), ElementsAre(0));
+  const Tensor loss = cross_entropy_loss(scores, target, weight);
+  EXPECT_THAT(elements(loss), Each(DoubleEq(std::log(2))));
+  for (bool create_graph : {false, true}) {
+    EXPECT_THAT(elements(slope_of(loss, x, create_graph)), ElementsAre(0, 0, 0, 0, -0.5, 0.5));
+  }
+  // Of three quarters smoothed away, the masked class takes a third.
+  EXPECT_THAT(
+      elements(cross_entropy_loss(scores[1], target[1], weight, Reduction::Sum, -100, 0.75)),
+      Each(DoubleEq(0.75 * std::log(2))));
+}
+
+TEST(CrossEntropy, MaskedProbabilitiesHarmNeitherStudentNorTeacher) {
+  const Tensor x = leaf({-INFINITY, -INFINITY, -INFINITY, -INFINITY, 0, 0});
+  const Tensor target = leaf({0, 0, 0, 0, 1, 0}), weight = leaf({1, 1, 1});
+  const Tensor loss =
+      cross_entropy_loss(x.view({2, 3}), target.view({2, 3}), weight, Reduction::Sum);
+  const auto cost = DoubleEq(std::log(2));
+  EXPECT_THAT(elements(loss), Each(cost));
+  for (bool create_graph : {false, true}) {
+    EXPECT_THAT(elements(slope_of(loss, x, create_graph)), ElementsAre(0, 0, 0, 0, -0.5, 0.5));
+    EXPECT_THAT(elements(slope_of(loss, target, create_graph)),
+                ElementsAre(0, 0, 0, 0, cost, cost));
+    EXPECT_THAT(elements(slope_of(loss, weight, create_graph)), ElementsAre(0, cost, 0));
+  }
+  EXPECT_THAT(elements(slope_of(slope_of(loss, x)[4], x)), ElementsAre(0, 0, 0, 0, 0.25, -0.25));
+}
+
+TEST(Losses, InfiniteLogitsCostNothingWhereTheyAreRightOrHaveNoWeight) {
+  const Tensor x = leaf({-INFINITY, INFINITY, -INFINITY, 0}), pos_weight = leaf({1});
+  const Tensor losses = torch::binary_cross_entropy_with_logits(
+      x, doubles({0, 1, 1, 1}), doubles({1, 1, 0, 1}), {}, Reduction::None);
+  EXPECT_THAT(elements(losses), ElementsAre(0, 0, 0, DoubleEq(std::log(2))));
+  const Tensor scaled = torch::binary_cross_entropy_with_logits(x, doubles({0, 1, 0, 1}), {},
+                                                                pos_weight, Reduction::Sum);
+  for (bool create_graph : {false, true}) {
+    EXPECT_THAT(elements(slope_of(losses, x, create_graph)), ElementsAre(0, 0, 0, -0.5));
+    EXPECT_THAT(elements(slope_of(scaled, pos_weight, create_graph)), Each(DoubleEq(std::log(2))));
+  }
+}
+
+TEST(Losses, CertainProbabilitiesHaveFiniteDerivatives) {
+  for (auto dtype : {torch::kHalf, torch::kDouble}) {
+    const Tensor p = doubles({0, 1}).to(dtype).requires_grad_();
+    const Tensor target = p.detach().clone().requires_grad_();
+    const Tensor loss = torch::binary_cross_entropy(p, target, {}, Reduction::Sum);
+    EXPECT_THAT(elements(slope_of(loss, p)), Each(0));
+    EXPECT_THAT(elements(slope_of(loss, target)), ElementsAre(100, -100));
+    EXPECT_THAT(elements(slope_of(slope_of(loss, target), p)), Each(0));
+  }
+}
+
+TEST(Losses, HuberWithAHugeDeltaIsHalfTheSquaredError) {
+  const Tensor x = torch::full({1}, 0x1p-40).requires_grad_();
+  for (double delta : {1e38, HUGE_VAL}) {
+    const Tensor loss = torch::huber_loss(x, torch::zeros({1}), Reduction::Mean, delta);
+    EXPECT_THAT(elements(loss), ElementsAre(0x1p-81));
+    EXPECT_THAT(elements(slope_of(loss, x, false)), ElementsAre(0x1p-40));
+  }
+}
+
+TEST(Losses, NarrowTypesHoldNoIntermediates) {
+  const Tensor bytes = longs({3, 200}).to(torch::kByte);
+  EXPECT_THAT(elements(torch::l1_loss(bytes, bytes.flip(0), Reduction::None)), Each(197));
+
+  const Tensor large = doubles({6e4, 0}).to(torch::kHalf), zeros = torch::zeros_like(large);
+  EXPECT_THAT(elements(torch::l1_loss(large, -large)), ElementsAre(6e4));
+  EXPECT_THAT(elements(torch::binary_cross_entropy_with_logits(large, zeros, large / 3e4)),
+              ElementsAre(6e4));
+
+  const Tensor shared = torch::full({1}, 0x1p-12, torch::kHalf).requires_grad_();
+  const Tensor loss = torch::mse_loss(shared, torch::zeros({1 << 16}, torch::kHalf));
+  EXPECT_THAT(elements(slope_of(loss, shared, false)), ElementsAre(0x1p-11));
+}
+
 }  // namespace
 }  // namespace expectations

@@ -96,14 +96,16 @@ void add_activations(Table& t) {
   t.unary("log_sigmoid", FORMS(log_sigmoid), wide);
   t.unary("softplus", FORMS(softplus), wide);
   t.unary("softplus", FORMS(softplus, 2, 3), wide);
-  t.unary("silu", FORMS(silu), wide).inplace(CALL(torch::silu_(x[0])));
+  t.unary("silu", FORMS(silu), wide)
+      .inplace(CALL(torch::silu_(x[0])))
+      .skip(kSpecialValues, "LibTorch gives NaN for -infinity");
   t.unary("elu", FORMS(elu)).inplace(CALL(torch::elu_(x[0])));
   t.unary("elu", FORMS(elu, 0.5, 2, 1.5));
   t.unary("selu", FORMS(selu)).inplace(CALL(torch::selu_(x[0])));
   for (const char* approximate : {"none", "tanh"}) {
     t.unary("gelu", FORMS(gelu, approximate), between(-4, 4))
         .inplace(CALL(torch::gelu_(x[0], approximate)))
-        .skip(kSpecialValues, "with AVX-512, LibTorch gives NaN for infinity", kFloats | kHalves);
+        .skip(kSpecialValues, "LibTorch gives NaN for -infinity");
   }
 }
 

@@ -159,6 +159,9 @@ TEST(Pointwise, ClampRefusesOnlyBoundsThatNoValueCanMeet) {
   EXPECT_THAT(elements(pixels.clamp(-5, 300)), ElementsAre(3, 200));
   EXPECT_ERROR(pixels.clamp_min(300), "without overflow");
   EXPECT_ERROR(pixels.clamp(-9, -5), "without overflow");
+  const Tensor halves = pixels.to(torch::kHalf);
+  EXPECT_THAT(elements(halves.clamp(-1e9, 1e9)), ElementsAre(3, 200));
+  EXPECT_ERROR(halves.clamp_min(1e9), "without overflow");
   EXPECT_ERROR(pixels.clamp(), "At least one of");
 }
 
@@ -225,6 +228,8 @@ TEST(Pointwise, RefusesArgumentsItCannotHonour) {
   EXPECT_ERROR(ints.pow(-1), "negative integer powers");
   EXPECT_ERROR(reals.to(torch::kHalf).masked_fill(flags, -1e9), "without overflow");
   EXPECT_ERROR(ints.masked_fill(flags, kNaN), "without overflow");
+  EXPECT_ERROR(torch::where(flags, 1e300, 0), "without overflow");
+  EXPECT_ERROR(torch::threshold(ints, -0.5, 7), "must be whole");
   EXPECT_ERROR(reals.masked_fill(flags, reals), "0-dimensional");
   EXPECT_ERROR(torch::gelu(reals, "fast"), "none or tanh");
   EXPECT_ERROR(reals.isclose(ints), "did not match");
