@@ -4,13 +4,22 @@
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/core/overlap.h"
+#include "taper/aten/ops/functions.h"
 
 namespace torch::optim::detail {
 namespace {
 
+// In Half, the mean square of an ordinary gradient underflows to zero, and steps divide by its
+// root.
+ScalarType state_type(const Tensor& param) {
+  return param.scalar_type() == kHalf ? kFloat : param.scalar_type();
+}
+
 void check_like(const char* optimizer, const char* name, const Tensor& tensor, const Tensor& param,
                 const char* remedy) {
-  TORCH_CHECK(tensor.sizes() == param.sizes() && tensor.scalar_type() == param.scalar_type() &&
+  const ScalarType dtype = tensor.scalar_type();
+  TORCH_CHECK(tensor.sizes() == param.sizes() &&
+                  (dtype == param.scalar_type() || dtype == state_type(param)) &&
                   tensor.device() == param.device() && tensor.layout() == param.layout(),
               optimizer, ": ", name, " is ", tensor.toString(), tensor.sizes(), " on ",
               tensor.device(), " but its parameter is ", param.toString(), param.sizes(), " on ",
@@ -36,6 +45,8 @@ void check_parameter(const char* optimizer, const Tensor& param) {
   check_writable(optimizer, "a parameter", param);
   check_like(optimizer, "a gradient", param.grad(), param, "call zero_grad and backward again");
 }
+
+Tensor new_buffer(const Tensor& param) { return at::zeros_like(param, state_type(param)); }
 
 void check_buffer(const char* optimizer, const Buffer& buffer, const Tensor& param) {
   check_writable(optimizer, buffer.name, *buffer.tensor);

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "taper/aten/ops/functions.h"
 #include "taper/optim/optimizer.h"
 
 namespace torch::optim::detail {
@@ -33,6 +32,9 @@ Tensor evaluate(const Optimizer::LossClosure& closure);
 /// Checks that `param` can be updated from its gradient.
 void check_parameter(const char* optimizer, const Tensor& param);
 
+/// Makes a buffer of zeros for `param`.
+Tensor new_buffer(const Tensor& param);
+
 /// Checks that `buffer` can be updated along with `param`.
 void check_buffer(const char* optimizer, const Buffer& buffer, const Tensor& param);
 
@@ -57,7 +59,7 @@ void add_buffers(std::vector<Update<Options, State>>& updates, Optimizer::StateM
     State state = update.state != nullptr ? *update.state : State();
     for (const Buffer& buffer : list_buffers(*update.options, state)) {
       if (!buffer.is_used || buffer.tensor->defined()) continue;
-      *buffer.tensor = at::zeros_like(*update.param);
+      *buffer.tensor = new_buffer(*update.param);
     }
     completed.emplace_back(&update, std::move(state));
   }

@@ -109,4 +109,13 @@ TEST(Updates, ReachStridedAndHalfParametersInPlace) {
   }
 }
 
+TEST(Updates, HalfParametersRememberSmallGradients) {
+  // Under a steady gradient, each step of Adam is as long as the learning rate.
+  Tensor param = torch::zeros({2, 3}, torch::kHalf).t();
+  param.mutable_grad() = torch::full({3, 2}, 1e-3, torch::kHalf);
+  Adam optimizer({param}, AdamOptions(0.125));
+  for (int step = 0; step < 16; ++step) optimizer.step();
+  EXPECT_TRUE(param.eq(-2).all().item<bool>());
+}
+
 }  // namespace

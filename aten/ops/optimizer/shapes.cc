@@ -8,8 +8,10 @@ void check_update(const char* op, const TensorBase& param,
                               param.scalar_type(), "'; parameters must have a floating type");
   for (const TensorBase* operand : operands) {
     if (!operand->defined()) continue;
-    TORCH_CHECK(operand->sizes() == param.sizes() && operand->scalar_type() == param.scalar_type(),
-                op, ": a gradient or state of ", operand->scalar_type(), operand->sizes(),
+    const ScalarType dtype = operand->scalar_type();
+    TORCH_CHECK(operand->sizes() == param.sizes() &&
+                    (dtype == param.scalar_type() || dtype == compute_type(param.scalar_type())),
+                op, ": a gradient or state of ", dtype, operand->sizes(),
                 " does not match its parameter of ", param.scalar_type(), param.sizes());
   }
 }
