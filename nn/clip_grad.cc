@@ -1,19 +1,26 @@
 #include "taper/nn/clip_grad.h"
 
 #include <cmath>
+#include <unordered_set>
 #include <vector>
 
 #include "taper/aten/core/grad_mode.h"
+#include "taper/aten/core/overlap.h"
 #include "taper/aten/ops/functions.h"
 
 namespace torch::nn::utils {
 namespace {
 
-std::vector<Tensor> gradients_of(TensorList parameters) {
+// Lists each gradient once, and checks that all can be written before the first one is.
+std::vector<Tensor> gradients_of(const char* op, TensorList parameters) {
   std::vector<Tensor> gradients;
+  std::unordered_set<const TensorImpl*> seen;
   for (const Tensor& parameter : parameters) {
     const Tensor& grad = parameter.grad();
-    if (grad.defined() && grad.numel() > 0) gradients.push_back(grad);
+    if (!grad.defined() || grad.numel() == 0) continue;
+    TORCH_CHECK(!has_internal_overlap(grad), op, ": a gradient of sizes ", grad.sizes(),
+                " and strides ", grad.strides(), " has elements that share memory; clone it");
+    if (seen.insert(grad.unsafeGetTensorImpl()).second) gradients.push_back(grad);
   }
   return gradients;
 }
@@ -34,22 +41,28 @@ double joint_norm(const std::vector<Tensor>& gradients, double order) {
 
 double clip_grad_norm_(TensorList parameters, double max_norm, double norm_type,
                        bool error_if_nonfinite) {
+  TORCH_CHECK(max_norm >= 0, "clip_grad_norm_: max_norm must not be negative, but got ", max_norm);
   const NoGradGuard no_grad;
-  const std::vector<Tensor> gradients = gradients_of(parameters);
+  const std::vector<Tensor> gradients = gradients_of("clip_grad_norm_", parameters);
   if (gradients.empty()) return 0;
   const double norm = joint_norm(gradients, norm_type);
   TORCH_CHECK(!error_if_nonfinite || std::isfinite(norm),
               "clip_grad_norm_: The total norm of order ", norm_type,
               " for gradients from `parameters` is non-finite, so it cannot be clipped");
   const double scale = max_norm / (norm + 1e-6);
-  if (scale >= 1) return norm;
+  // An infinite limit clips nothing, even where the ratio is NaN.
+  if (scale >= 1 || std::isinf(max_norm)) return norm;
   for (const Tensor& grad : gradients) grad.mul_(scale);
   return norm;
 }
 
 void clip_grad_value_(TensorList parameters, double clip_value) {
+  TORCH_CHECK(clip_value >= 0, "clip_grad_value_: clip_value must not be negative, but got ",
+              clip_value);
   const NoGradGuard no_grad;
-  for (const Tensor& grad : gradients_of(parameters)) grad.clamp_(-clip_value, clip_value);
+  for (const Tensor& grad : gradients_of("clip_grad_value_", parameters)) {
+    grad.clamp_(-clip_value, clip_value);
+  }
 }
 
 }  // namespace torch::nn::utils

@@ -5,7 +5,7 @@
 namespace torch::nn::utils {
 
 /// Scales the gradients so that their joint norm is at most `max_norm`, and returns the norm they
-/// had. Parameters without a gradient are passed over.
+/// had. Parameters without a gradient are passed over, and one that is listed twice counts once.
 double clip_grad_norm_(TensorList parameters, double max_norm, double norm_type = 2,
                        bool error_if_nonfinite = false);
 

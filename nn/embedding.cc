@@ -27,10 +27,11 @@ void limit_norms(const Tensor& weight, const Tensor& indices, double max_norm, d
   if (Take::is_repeating()) return;
   const AutoDispatchBelowAutograd untracked;
   const Tensor flat = indices.reshape({-1});
-  const Tensor rows = at::embedding(weight, flat);
+  const Tensor rows = at::embedding(weight, flat).to(compute_type(weight.scalar_type()));
   const Tensor norms = rows.norm(order, 1, /*keepdim=*/true);
   const Tensor shrunk = rows.div(norms.add(1e-7)).mul(max_norm);
-  weight.index_copy_(0, flat.to(kLong), at::where(norms.gt(max_norm), shrunk, rows));
+  const Tensor limited = at::where(norms.gt(max_norm), shrunk, rows);
+  weight.index_copy_(0, flat.to(kLong), limited.to(weight.scalar_type()));
 }
 
 // `Options` are those of the module or of the function.

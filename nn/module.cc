@@ -131,8 +131,11 @@ OrderedDict<std::string, std::shared_ptr<Module>> Module::named_modules(
     const std::string& name_prefix, bool include_self) const {
   OrderedDict<std::string, std::shared_ptr<Module>> result;
   if (include_self) result.insert(name_prefix, shared_self());
-  visit_descendants([&](const auto& path, const auto& module) { result.insert(path, module); },
-                    name_prefix);
+  std::unordered_set<const Module*> seen;
+  const auto add = [&](const std::string& path, const std::shared_ptr<Module>& module) {
+    if (seen.insert(module.get()).second) result.insert(path, module);
+  };
+  visit_descendants(add, name_prefix);
   return result;
 }
 

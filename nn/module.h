@@ -78,7 +78,8 @@ class Module : public std::enable_shared_from_this<Module> {
   std::vector<Tensor> buffers(bool recurse = true) const;
   OrderedDict<std::string, Tensor> named_buffers(bool recurse = true) const;
 
-  /// The modules of the tree, parents first. This one can be included only if a shared_ptr owns it.
+  /// The modules of the tree, parents first and each once. This one can be included only if a
+  /// shared_ptr owns it.
   std::vector<std::shared_ptr<Module>> modules(bool include_self = true) const;
   OrderedDict<std::string, std::shared_ptr<Module>> named_modules(
       const std::string& name_prefix = {}, bool include_self = true) const;

@@ -2,6 +2,7 @@
 
 #include <ostream>
 #include <string>
+#include <unordered_map>
 
 namespace torch::nn {
 
@@ -29,7 +30,13 @@ std::shared_ptr<Module> ModuleListImpl::ptr(size_t index) const {
 std::shared_ptr<Module> ModuleListImpl::clone(const std::optional<Device>& device) const {
   const auto copy = detail::make_module<ModuleListImpl>();
   copy->train(is_training());
-  for (const auto& module : modules_) copy->push_back(module->clone(device));
+  // A layer that is used twice stays one layer.
+  std::unordered_map<const Module*, std::shared_ptr<Module>> clones;
+  for (const auto& module : modules_) {
+    std::shared_ptr<Module>& layer = clones[module.get()];
+    if (!layer) layer = module->clone(device);
+    copy->push_back(layer);
+  }
   return copy;
 }
 

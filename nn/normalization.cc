@@ -89,9 +89,12 @@ Tensor group_norm(const Tensor& input, const GroupNormFuncOptions& options) {
 }
 
 Tensor normalize(const Tensor& input, NormalizeFuncOptions options) {
-  const Tensor norm = input.norm(options.p(), options.dim(), /*keepdim=*/true);
+  // A half holds neither the default eps nor the norm of large values.
+  const Tensor wide = input.to(compute_type(input.scalar_type()));
+  const Tensor norm = wide.norm(options.p(), options.dim(), /*keepdim=*/true);
   const Tensor divisor = norm.clamp_min(options.eps());
-  return options.out() ? at::div_out(*options.out(), input, divisor) : input.div(divisor);
+  if (!options.out()) return wide.div(divisor).to(input.scalar_type());
+  return at::div_out(*options.out(), wide, divisor);
 }
 
 }  // namespace functional

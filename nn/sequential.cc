@@ -1,6 +1,7 @@
 #include "taper/nn/sequential.h"
 
 #include <ostream>
+#include <unordered_map>
 
 namespace torch::nn {
 
@@ -62,7 +63,13 @@ std::shared_ptr<Module> SequentialImpl::ptr(size_t index) const {
 std::shared_ptr<Module> SequentialImpl::clone(const std::optional<Device>& device) const {
   const auto copy = detail::make_module<SequentialImpl>();
   copy->train(is_training());
-  for (size_t i = 0; i < size(); ++i) copy->push_back(names_[i], modules_[i].clone(device));
+  // A layer that is used twice stays one layer.
+  std::unordered_map<const Module*, AnyModule> clones;
+  for (size_t i = 0; i < size(); ++i) {
+    AnyModule& layer = clones[modules_[i].ptr().get()];
+    if (layer.is_empty()) layer = modules_[i].clone(device);
+    copy->push_back(names_[i], layer);
+  }
   return copy;
 }
 

@@ -121,4 +121,17 @@ TEST(ModuleList, InsertRenamesTheFollowingModules) {
   EXPECT_FALSE(copy->parameters()[0].is_alias_of(list->parameters()[0]));
 }
 
+TEST(Containers, ALayerUsedTwiceIsListedOnceAndStaysOneInAClone) {
+  const nn::Linear layer(1, 1);
+  const std::vector<std::shared_ptr<nn::Module>> containers = {
+      nn::Sequential(layer, nn::ReLU(), layer).ptr(),
+      nn::ModuleList(layer, nn::ReLU(), layer).ptr()};
+  for (const auto& container : containers) {
+    EXPECT_EQ(container->named_modules().keys(), (Names{"", "0", "1"}));
+    const auto copies = container->clone()->children();
+    EXPECT_EQ(copies.at(0), copies.at(2));
+    EXPECT_NE(copies.at(0), layer.ptr());
+  }
+}
+
 }  // namespace

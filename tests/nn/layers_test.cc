@@ -222,4 +222,34 @@ TEST(ClipGrad, NonFiniteNormThrowsOnRequestAndChangesNothing) {
   EXPECT_EQ(elements(a.grad()), (Doubles{2, 3}));
 }
 
+TEST(ClipGrad, AParameterListedTwiceCountsOnce) {
+  Tensor a = leaf({0, 0});
+  a.mutable_grad() = doubles({3, 4});
+  EXPECT_EQ(nn::utils::clip_grad_norm_({a, a}, 1), 5);
+  EXPECT_THAT(elements(a.grad()), testing::Pointwise(testing::DoubleNear(1e-6), {0.6, 0.8}));
+}
+
+TEST(ClipGrad, RefusedCallsAndInfiniteLimitsChangeNothing) {
+  constexpr double kInf = std::numeric_limits<double>::infinity();
+  Tensor a = leaf({0, 0}), b = leaf({0, 0});
+  a.mutable_grad() = doubles({3, 4});
+  EXPECT_ERROR(nn::utils::clip_grad_norm_(a, -1), "must not be negative");
+  EXPECT_ERROR(nn::utils::clip_grad_value_(a, -1), "must not be negative");
+  b.mutable_grad() = doubles({5}).expand({2});
+  EXPECT_ERROR(nn::utils::clip_grad_norm_({a, b}, 1), "share memory");
+  EXPECT_ERROR(nn::utils::clip_grad_value_({a, b}, 1), "share memory");
+  b.mutable_grad() = doubles({kInf, 0});
+  EXPECT_EQ(nn::utils::clip_grad_norm_({a, b}, kInf), kInf);
+  EXPECT_EQ(elements(a.grad()), (Doubles{3, 4}));
+}
+
+TEST(HalfRows, AreRescaledByNormsThatAHalfCannotHold) {
+  const Tensor rows = doubles({0, 6e4}).view({2, 1}).repeat({1, 4}).to(torch::kHalf);
+  const Doubles unit_rows = {0, 0, 0, 0, 0.5, 0.5, 0.5, 0.5};
+  EXPECT_EQ(F::normalize(rows).scalar_type(), torch::kHalf);
+  EXPECT_EQ(elements(F::normalize(rows)), unit_rows);
+  EXPECT_EQ(elements(F::embedding(longs({0, 1}), rows, F::EmbeddingFuncOptions().max_norm(1))),
+            unit_rows);
+}
+
 }  // namespace
