@@ -4,6 +4,10 @@
 
 namespace at::gradients {
 
+Tensor lifted(const Tensor& operand, const Tensor& grad) {
+  return operand.to(compute_type(grad.scalar_type()));
+}
+
 Tensor scaled(const Tensor& grad, const Scalar& factor) {
   return factor.toDouble() == 1 ? grad : grad * factor;
 }
@@ -26,8 +30,7 @@ Tensor power_rule(const Tensor& grad, const Tensor& base, const Scalar& exponent
 // multiply zero by infinity in the next derivative.
 
 Tensor power_rule(const Tensor& grad, const Tensor& base, const Tensor& exponent) {
-  const ScalarType dtype = compute_type(grad.scalar_type());
-  const Tensor x = base.to(dtype), power = exponent.to(dtype);
+  const Tensor x = lifted(base, grad), power = lifted(exponent, grad);
   // Wherever the base has an inverse, the slope still varies with a zero exponent.
   const Tensor flat = (power == 0) & ~x.detach().reciprocal().isfinite();
   return at::where(flat, 0, grad) * power * at::where(flat, 1, x).pow(power - 1);
@@ -35,7 +38,7 @@ Tensor power_rule(const Tensor& grad, const Tensor& base, const Tensor& exponent
 
 Tensor exponent_rule(const Tensor& grad, const Tensor& base, const Tensor& exponent,
                      const Tensor& result) {
-  const Tensor x = base.to(compute_type(grad.scalar_type()));
+  const Tensor x = lifted(base, grad);
   const Tensor flat = (x == 0) & (exponent >= 0);
   return at::where(flat, 0, grad) * (result * at::where(flat, 1, x).log());
 }

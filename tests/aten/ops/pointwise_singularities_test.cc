@@ -146,5 +146,15 @@ TEST(Singularities, RemaindersCountTheDivisorsThatTheyTookAway) {
   expect_slope(doubles({1}).remainder(divisor), divisor, {-9});
 }
 
+TEST(Singularities, NarrowOperandsDoNotNarrowTheGradient) {
+  const Tensor x = leaf({1}), three = longs({3}).to(torch::kByte);
+  expect_slope(torch::lerp(three + 2, three, x), x, {-2});
+  expect_slope(torch::lerp(x, x.detach(), three), x, {-2});
+  expect_slope(x.atan2(three > 0), x, {0.5});
+  expect_slope((three > 0).atan2(x), x, {-0.5});
+  const Tensor half = torch::full({1}, 256, torch::kHalf).requires_grad_();
+  expect_slope(half.atan(), half, {0x1p-16});
+}
+
 }  // namespace
 }  // namespace expectations
