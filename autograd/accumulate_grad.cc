@@ -7,7 +7,9 @@
 namespace torch::autograd {
 
 AccumulateGrad::AccumulateGrad(const Tensor& owner)
-    : owner_strides_(owner.strides()), layout_(Spec::like(owner)) {
+    : Node("torch::autograd::AccumulateGrad"),
+      owner_strides_(owner.strides()),
+      layout_(Spec::like(owner)) {
   add_input(owner);
 }
 

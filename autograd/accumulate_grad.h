@@ -15,8 +15,6 @@ class AccumulateGrad final : public Node {
  public:
   explicit AccumulateGrad(const Tensor& owner);
 
-  std::string name() const override { return "torch::autograd::AccumulateGrad"; }
-
   /// Adds to the gradient, which shares its memory with no other tensor. Safe from any thread.
   void accumulate(Tensor increment);
 

@@ -8,7 +8,8 @@
 namespace torch::autograd {
 
 struct ForwardTrace {
-  std::string name;
+  // The op's own node, which the traced one is or owns.
+  const Node* op = nullptr;
   CallStack stack;
   bool received_nan = false;
   bool returned_nan = false;
@@ -22,7 +23,8 @@ bool has_nan(const Tensor& tensor) {
 }
 
 const ForwardTrace* find_trace(const Node& node) {
-  return node.hooks() ? node.hooks()->trace.get() : nullptr;
+  const ForwardTrace* trace = node.hooks() ? node.hooks()->trace.get() : nullptr;
+  return trace && trace->op ? trace : nullptr;
 }
 
 ForwardTrace& trace_of(Node& node) {
@@ -32,7 +34,7 @@ ForwardTrace& trace_of(Node& node) {
 }
 
 std::string call_site(const ForwardTrace& trace) {
-  return str("The op of ", trace.name, " was called at:\n", trace.stack.to_string());
+  return str("The op of ", trace.op->name(), " was called at:\n", trace.stack.to_string());
 }
 
 // A NaN in a gradient often comes from one in the forward pass, many ops earlier. Returns the
@@ -58,11 +60,11 @@ void trace_input(Node& node, const Tensor& input) {
 
 void trace_output(Node& node, const Tensor& output, const Node& op) {
   ForwardTrace& trace = trace_of(node);
-  if (trace.name.empty()) {
-    trace.name = op.name();
+  if (!trace.op) {
+    trace.op = &op;
     trace.stack = CallStack::current();
   }
-  trace.received_nan |= find_trace(op) && find_trace(op)->received_nan;
+  trace.received_nan = op.hooks() && op.hooks()->trace && op.hooks()->trace->received_nan;
   trace.returned_nan |= has_nan(output);
 }
 
@@ -73,14 +75,14 @@ void add_call_site(Error& error, const Node& node) {
 void check_for_nan(const Node& node, size_t edge, const Tensor& gradient) {
   if (!has_nan(gradient)) return;
   const ForwardTrace* trace = find_trace(node);
-  Error error(str("backward: Function '", trace ? trace->name : node.name(),
+  Error error(str("backward: Function '", trace ? trace->op->name() : node.name(),
                   "' returned nan values in its ", edge, "th output."));
   const Node* source = source_of_forward_nan(node);
   if (source) {
     const ForwardTrace& origin = *find_trace(*source);
     error.add_context(str(origin.received_nan ? "A NaN entered the forward pass as an input to "
                                               : "The first NaN of the forward pass was made by ",
-                          origin.name, "."));
+                          origin.op->name(), "."));
     add_call_site(error, *source);
   }
   if (!trace) error.add_context("To see where it was called, run forward in anomaly mode too.");

@@ -34,13 +34,15 @@ std::string CallStack::to_string() const {
   if (!frames_) return text;
   for (const std::stacktrace_entry& call :
        frames_->calls | std::views::drop_while(is_below_the_api) | std::views::take(kMostShown)) {
-    if (call.description().empty()) continue;
-    text += (text.empty() ? "  " : "\n  ") + call.description();
+    const std::string function = call.description();
+    if (function.empty()) continue;
+    text += (text.empty() ? "    " : "\n    ") + function;
     if (call.source_line() != 0) {
       text += " at " + call.source_file() + ":" + std::to_string(call.source_line());
     }
+    if (function == "main") break;
   }
-  return text.empty() ? "  (unknown; build the program with -g and do not strip it)" : text;
+  return text.empty() ? "    (unknown; build the program with -g and do not strip it)" : text;
 }
 
 }  // namespace torch::autograd

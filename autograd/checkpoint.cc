@@ -37,12 +37,10 @@ bool agree(const Tensor& sample, const Tensor& earlier) {
 // so that it can save its inputs and a chain of them is freed without recursion.
 class Region final : public Node {
  public:
-  Region(ListFunction f, TensorList inputs) : f_(std::move(f)) {
+  Region(ListFunction f, TensorList inputs) : Node("checkpoint"), f_(std::move(f)) {
     add_edge(inputs);
     inputs_.save(inputs);
   }
-
-  std::string name() const override { return "checkpoint"; }
 
   variable_list run_first(const variable_list& inputs) {
     const auto versions = [&] {

@@ -8,7 +8,8 @@ namespace torch::autograd {
 
 CopySlices::CopySlices(const Tensor& base, const Tensor& view, intrusive_ptr<Node> inner,
                        size_t self_edge)
-    : base_(Spec::strided(base.sizes(), base.strides(), base.scalar_type())),
+    : Node("torch::autograd::CopySlices"),
+      base_(Spec::strided(base.sizes(), base.strides(), base.scalar_type())),
       window_{view.sizes(), view.strides(), view.storage_offset() - base.storage_offset()},
       lazy_toggles_((base.impl().flags() ^ view.impl().flags()) & kLazyFlags),
       inner_(std::move(inner)),

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "taper/autograd/node.h"
 
 namespace torch::autograd {
@@ -15,8 +13,6 @@ class CopySlices final : public Node {
 
   /// Whether each element of `view` is one definite element of `base`.
   static bool can_describe(const Tensor& base, const Tensor& view);
-
-  std::string name() const override { return "torch::autograd::CopySlices"; }
 
  private:
   void backward(const BackwardCall& call) override;

@@ -70,7 +70,8 @@ void FunctionArguments::add_tensors(TensorList tensors, bool is_vector) {
 
 FunctionNode::FunctionNode(const std::type_info& type, Derivative backward, Derivative jvp,
                            const FunctionArguments& arguments)
-    : type_(type),
+    : Node("torch::autograd::CppNode"),
+      type_(type),
       backward_(backward),
       jvp_(jvp),
       groups_(arguments.groups_),
@@ -83,7 +84,7 @@ FunctionNode::FunctionNode(const std::type_info& type, Derivative backward, Deri
 std::string FunctionNode::name() const {
   const std::unique_ptr<char, void (*)(void*)> readable(
       abi::__cxa_demangle(type_.name(), nullptr, nullptr, nullptr), std::free);
-  return str("torch::autograd::CppNode<", readable ? readable.get() : type_.name(), ">");
+  return str(Node::name(), "<", readable ? readable.get() : type_.name(), ">");
 }
 
 // Note [Vectors of tensors]

@@ -38,7 +38,7 @@ void BackwardCall::store_list(size_t first, variable_list gradients) const {
   std::ranges::move(gradients, results + first);
 }
 
-Node::Node() : sequence_nr_(next_sequence_nr()) {}
+Node::Node(const char* name) : name_(name), sequence_nr_(next_sequence_nr()) {}
 
 Node::~Node() { delete hooks(); }
 

@@ -58,12 +58,14 @@ class NodeHooks;
 /// its inputs along its edges.
 class Node : public intrusive_ptr_target {
  public:
-  Node();
+  /// Names are not copied, so they must be literals.
+  explicit Node(const char* name);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
 
   /// As LibTorch names it, such as "MulBackward0".
-  virtual std::string name() const = 0;
+  virtual std::string name() const { return name_; }
+  void rename(const char* name) { name_ = name; }
 
   /// Computes the gradients that `call.needs`. They may still be broadcast or of another dtype.
   /// Several threads may run one node, and the last to finish frees what it saved.
@@ -124,6 +126,7 @@ class Node : public intrusive_ptr_target {
   void leave(bool release);
 
   std::atomic<uint32_t> use_{0};
+  const char* name_;
   uint64_t sequence_nr_;
   std::atomic<NodeHooks*> hooks_{nullptr};
   edge_list edges_;

@@ -7,6 +7,13 @@
 namespace torch::autograd {
 namespace {
 
+// A hook may write to its argument, which must not reach others that hold the same gradient.
+void make_private(Tensor& grad) {
+  if (grad.defined() && !(is_unshared(grad) && grad.is_non_overlapping_and_dense())) {
+    grad = grad.clone();
+  }
+}
+
 void check_replacement(const Tensor& replacement, const InputMetadata& wanted) {
   TORCH_CHECK(!replacement.defined() || wanted.describes(replacement),
               "backward: a hook has changed the size or type of a gradient from ", wanted, " to ",
@@ -26,8 +33,7 @@ void NodeHooks::run_tensor_hooks(Tensor* grads) const {
     Tensor& grad = grads[input_nr];
     if (!grad.defined()) continue;
     const InputMetadata wanted(grad);
-    // A hook may write to its argument, which must not reach others that hold the same gradient.
-    if (!is_unshared(grad) || !grad.is_non_overlapping_and_dense()) grad = grad.clone();
+    make_private(grad);
     if (Tensor replacement = (*hook)(grad); replacement.defined()) grad = std::move(replacement);
     check_replacement(grad, wanted);
   }
@@ -41,6 +47,7 @@ void NodeHooks::fill_retained(const Tensor* grads) const {
 
 void NodeHooks::run_pre_hooks(const Node& node, Tensor* grads) const {
   for (const auto& hook : before.snapshot()) {
+    std::for_each_n(grads, node.num_inputs(), make_private);
     variable_list replacements = (*hook)({grads, grads + node.num_inputs()});
     check_count(node, replacements, node.num_inputs());
     for (size_t i = 0; i < replacements.size(); ++i) {
@@ -54,6 +61,7 @@ void NodeHooks::run_pre_hooks(const Node& node, Tensor* grads) const {
 void NodeHooks::run_post_hooks(const Node& node, Tensor* results,
                                const variable_list& grads) const {
   for (const auto& hook : after.snapshot()) {
+    std::for_each_n(results, node.num_outputs(), make_private);
     variable_list replacements = (*hook)({results, results + node.num_outputs()}, grads);
     check_count(node, replacements, node.num_outputs());
     std::ranges::move(replacements, results);

@@ -113,6 +113,10 @@ class Variables final : public VariableHooks {
 
   void reshaped(const Tensor& self) const override { refit_accumulator(self); }
 
+  void name_node(const Tensor& self, const char* name) const override {
+    if (const intrusive_ptr<Node>& node = grad_fn(self)) node->rename(name);
+  }
+
   unsigned register_hook(const Tensor& self, intrusive_ptr<TensorHook> hook) const override {
     const Edge edge = gradient_edge(self);
     TORCH_CHECK(

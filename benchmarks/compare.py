@@ -4,6 +4,7 @@ Both builds use one compiler at -O2, and Taper's is made as a user's is: from an
 """
 
 import argparse
+import itertools
 import os
 import statistics
 import subprocess
@@ -16,6 +17,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 SIZE_TOLERANCE = 1e-3  # Relative.
 PATTERN_TOLERANCE = 0.02
+CHAIN_LENGTHS = (750_000, 3_000_000)
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,24 @@ def compare_workload(
     return not wrong
 
 
+def compare_chains(taper: Library, libtorch: Library) -> None:
+    """Prints the memory and time that each node of a long graph costs."""
+    for library in (taper, libtorch):
+        library.build("long_chain")
+    print("| Op  |     Nodes | LibTorch (B) | Taper (B) | Share | LibTorch (ns) | Taper (ns) |")
+    print("|-----|----------:|-------------:|----------:|------:|--------------:|-----------:|")
+    for op, length in itertools.product(("add", "mul", "sin"), CHAIN_LENGTHS):
+        (ours, our_time), (theirs, their_time) = (
+            map(float, output_of(library.folder / "long_chain", op, str(length)).split())
+            for library in (taper, libtorch)
+        )
+        print(
+            f"| {op} | {length:>9,} | {theirs:>12,.0f} | {ours:>9,.0f} | {ours / theirs:>5.2f} "
+            f"| {their_time:>13,.0f} | {our_time:>10,.0f} |",
+            flush=True,
+        )
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="benchmarks/run",
@@ -99,6 +119,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="thread counts")
     parser.add_argument("--rounds", type=int, default=3, help="turns that each library takes")
     parser.add_argument("--seconds", type=float, default=1.0, help="length of a turn")
+    parser.add_argument("--chains", action="store_true", help="measure long graphs instead")
     options = parser.parse_args()
     if min(options.rounds, *options.threads) < 1:
         parser.error("--rounds and --threads must be at least 1")
@@ -108,6 +129,9 @@ def parse_options() -> argparse.Namespace:
 def compare(options: argparse.Namespace, scratch: Path) -> bool:
     taper = install_taper(scratch)
     libtorch = Library(["tools/libtorch-cxx"], [], scratch / "libtorch")
+    if options.chains:
+        compare_chains(taper, libtorch)
+        return True
     print("Building the workloads against both libraries...", file=sys.stderr)
     taper.build("workloads")
     known = output_of(taper.folder / "workloads", "--list").split()

@@ -48,6 +48,8 @@ class VariableHooks {
   virtual void detach_(const Tensor& self) const = 0;
   /// Reports that the sizes, strides, dtype or device of `self` may have changed.
   virtual void reshaped(const Tensor& self) const = 0;
+  /// Renames the node that has made `self`. `name` is never freed.
+  virtual void name_node(const Tensor& self, const char* name) const = 0;
   virtual unsigned register_hook(const Tensor& self, intrusive_ptr<TensorHook> hook) const = 0;
   virtual void remove_hook(const Tensor& self, unsigned id) const = 0;
   virtual void backward(const Tensor& self, const Tensor& gradient,

@@ -35,6 +35,18 @@ inline Tensor with_requires_grad(Tensor result, bool requires_grad) {
   return result;
 }
 
+/// Names the last node of a composite, unless the composite has only passed on an input.
+inline Tensor with_node_name(Tensor result, const char* name) {
+  if (records(result) && result.use_count() == 1) VariableHooks::get(name).name_node(result, name);
+  return result;
+}
+
+template <class... Tensors>
+std::tuple<Tensors...> with_node_name(std::tuple<Tensors...> results, const char* name) {
+  return std::apply(
+      [&](auto&... each) { return std::tuple(with_node_name(std::move(each), name)...); }, results);
+}
+
 template <class... Tensors>
 std::tuple<Tensors...> standalone(std::tuple<Tensors...> results) {
   return std::apply([](auto&... each) { return std::tuple(standalone(std::move(each))...); },

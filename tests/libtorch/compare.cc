@@ -1,16 +1,16 @@
 // One program, built against each library. LibTorch's build records what every sample gives, and
-// Taper's build checks itself against that file.
+// as many random programs as asked for. Taper's build checks itself against that file.
 //
-//   compare record FILE
-//   compare check FILE
+//   compare record FILE PROGRAMS
+//   compare check FILE PROGRAMS
 #include <algorithm>
 #include <cstdio>
-#include <exception>
 #include <fstream>
 #include <map>
 #include <string>
 #include <string_view>
 
+#include "taper/tests/libtorch/random_programs.h"
 #include "taper/tests/libtorch/record.h"
 
 namespace samples {
@@ -29,18 +29,46 @@ void thin(std::vector<Snapshot>& snapshots) {
   }
 }
 
+// LibTorch makes these from other ops for some arguments, and its last node is then a reshape or
+// the like. Taper's is that of the op which does the work.
+bool is_decomposed_otherwise(const std::string& id) {
+  constexpr std::string_view kIds[] = {"adaptive_avg_pool2d",
+                                       "chunk",
+                                       "conj_physical",
+                                       "cross_entropy_loss",
+                                       "dropout",
+                                       "linear",
+                                       "matmul",
+                                       "movedim",
+                                       "nll_loss_nd",
+                                       "pad",
+                                       "repeat_interleave",
+                                       "sum_to_size"};
+  return std::ranges::count(kIds, id) > 0;
+}
+
+std::string node_names(const Trial& trial) {
+  if (trial.dtype() != torch::kDouble || trial.skips(kLibTorchGradients) ||
+      std::ranges::any_of(trial.sample().ids, is_decomposed_otherwise)) {
+    return "";
+  }
+  Arguments x = trial.tracked(trial.arguments());
+  std::string names;
+  for (const Tensor& output : trial.call(x)) {
+    const bool has_node = output.defined() && output.grad_fn();
+    names += (names.empty() ? "" : ", ") + (has_node ? output.grad_fn()->name() : "none");
+  }
+  return names;
+}
+
 Record run(const std::string& name, const Trial& trial) {
-  Record record{.name = name, .observation = {}, .error = {}};
-  try {
+  return attempt(name, [&](Record& record) {
     record.observation =
         trial.skips(kLibTorchGradients) ? trial.observe(trial.arguments()) : trial.observe();
-  } catch (const std::exception& error) {
-    const std::string_view message = error.what();
-    record.error = "threw: " + std::string(message.substr(0, message.find('\n')));
-  }
-  thin(record.observation.outputs);
-  thin(record.observation.gradients);
-  return record;
+    record.nodes = node_names(trial);
+    thin(record.observation.outputs);
+    thin(record.observation.gradients);
+  });
 }
 
 // Rows that a loop adds share a description, so they are numbered.
@@ -58,8 +86,9 @@ std::map<std::string, Trial> trials_by_name() {
   return trials;
 }
 
-int record_all(const char* path) {
+int record_all(const char* path, int programs) {
   std::ofstream file(path, std::ios::binary);
+  record_programs(file, programs);
   for (const auto& [name, trial] : trials_by_name()) {
     write(file, run(name, trial));
     // If LibTorch crashes, the first trial that the file lacks is the cause.
@@ -80,14 +109,18 @@ std::string disagreement(const Trial& trial, const Record& expected) {
   if (!expected.error.empty()) return "LibTorch " + expected.error;
   const Record actual = run(expected.name, trial);
   if (!actual.error.empty()) return "Taper " + actual.error;
+  if (actual.nodes != expected.nodes) {
+    return "the nodes are " + actual.nodes + ", expected " + expected.nodes;
+  }
   return mismatch(actual.observation, expected.observation, trial.tolerance());
 }
 
-int check_all(const char* path) {
+int check_all(const char* path, int programs) {
   constexpr int kMostReportsPerRow = 3;
   std::ifstream file(path, std::ios::binary);
   std::map<const Sample*, int> reports;
-  int passed = 0, failed = 0, unsupported = 0;
+  auto [passed, failed] = check_programs(file, programs);
+  int unsupported = 0;
   for (const auto& [name, trial] : trials_by_name()) {
     const std::optional<Record> expected = read(file);
     if (!expected || expected->name != name) {
@@ -115,10 +148,10 @@ int check_all(const char* path) {
 }  // namespace samples
 
 int main(int argc, char** argv) {
-  const std::string_view mode = argc == 3 ? argv[1] : "";
+  const std::string_view mode = argc == 4 ? argv[1] : "";
   torch::set_num_threads(1);
-  if (mode == "record") return samples::record_all(argv[2]);
-  if (mode == "check") return samples::check_all(argv[2]);
-  std::fprintf(stderr, "usage: compare record|check FILE\n");
+  if (mode == "record") return samples::record_all(argv[2], std::stoi(argv[3]));
+  if (mode == "check") return samples::check_all(argv[2], std::stoi(argv[3]));
+  std::fprintf(stderr, "usage: compare record|check FILE PROGRAMS\n");
   return 2;
 }

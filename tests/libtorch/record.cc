@@ -44,6 +44,7 @@ class Reader {
 // The file format, for both directions.
 void transfer(auto archive, auto& record) {
   archive.array(record.name);
+  archive.array(record.nodes);
   archive.array(record.error);
   for (auto* list : {&record.observation.outputs, &record.observation.gradients}) {
     archive.length(*list);
@@ -56,6 +57,17 @@ void transfer(auto archive, auto& record) {
 }
 
 }  // namespace
+
+Record attempt(const std::string& name, const std::function<void(Record&)>& fill) {
+  Record record{.name = name, .observation = {}, .nodes = {}, .error = {}};
+  try {
+    fill(record);
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();
+    record.error = "threw: " + std::string(message.substr(0, message.find('\n')));
+  }
+  return record;
+}
 
 void write(std::ostream& stream, const Record& record) { transfer(Writer(stream), record); }
 

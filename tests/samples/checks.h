@@ -13,6 +13,23 @@ std::string check_first_order(const Trial& trial);
 std::string check_second_order(const Trial& trial);
 /// The differentiable gradient of `create_graph` equals the plain one.
 std::string check_create_graph(const Trial& trial);
+/// Forward mode gives the transpose of what backward gives, in the in-place form too.
+std::string check_forward_mode(const Trial& trial);
+/// Forward mode over backward, and backward over forward mode, equal backward over backward.
+std::string check_mixed_modes(const Trial& trial);
+
+/// After a write to any input or output, backward throws or is still right.
+std::string check_overwritten_operands(const Trial& trial);
+/// Backward frees all that the op has saved, and a second one throws or is still right.
+std::string check_release(const Trial& trial);
+/// The in-place form on a strided view of a larger tensor gives the gradients of the whole.
+std::string check_inplace_on_view(const Trial& trial);
+/// The in-place form refuses a leaf, its views, a no-grad view and an inference tensor, untouched.
+std::string check_forbidden_targets(const Trial& trial);
+/// Every write bumps the version.
+std::string check_versions(const Trial& trial);
+/// The in-place and out forms act as if on copies when their target is also an input.
+std::string check_aliased_targets(const Trial& trial);
 
 /// Neither the op nor its backward writes to an input or a seed.
 std::string check_inputs_unchanged(const Trial& trial);

@@ -40,6 +40,13 @@ bool Trial::skips(unsigned checks) const {
   });
 }
 
+bool Trial::fits_in_place() const {
+  if (!sample_->forms.inplace) return false;
+  Arguments x = arguments();
+  const Tensor self = x[0], result = call(x).at(0);
+  return result.sizes() == self.sizes() && result.scalar_type() == self.scalar_type();
+}
+
 std::string Trial::description() const {
   const std::string_view path = sample_->location.file_name();
   std::string text = c10::str(path.substr(path.rfind('/') + 1), ":", sample_->location.line());

@@ -30,6 +30,8 @@ class Trial {
   bool is_large() const;
   /// Whether the sample has opted out of any of these `Checks`.
   bool skips(unsigned checks) const;
+  /// Whether there is an in-place form, and the result has the sizes and dtype of the first input.
+  bool fits_in_place() const;
   /// The sample's place in the source, its ids, the input sizes and the dtype.
   std::string description() const;
 

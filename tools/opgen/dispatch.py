@@ -95,6 +95,8 @@ def _composite_value(op: Op) -> list[str]:
         lines.append("const AutoDispatchBelowAutograd untracked;")
     if op.rules:
         value = f"standalone({value})"
+    elif op.node:
+        value = f"with_node_name({value}, {op.node_name})"
     if any(argument.name == "options" for argument in op.arguments):
         lines.append("const bool wants_grad = options.requires_grad();")
         lines.append("options = options.requires_grad(std::nullopt);")

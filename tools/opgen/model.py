@@ -77,8 +77,9 @@ class Op:
 
     @property
     def differentiable_inputs(self) -> list[Argument]:
-        names = {name for rule in self.rules for name in rule.inputs}
-        return [tensor for tensor in self.tensors if tensor.name in names]
+        """In the order of the rules, which is that of the node's edges."""
+        tensors = {tensor.name: tensor for tensor in self.tensors}
+        return [tensors[name] for rule in self.rules for name in rule.inputs]
 
     @property
     def forms(self) -> list[Form]:
@@ -103,7 +104,9 @@ class Op:
 
     @property
     def node_name(self) -> str:
-        return self.node or camel_case(self.name) + "Backward0"
+        """A C++ expression."""
+        name = self.node or camel_case(self.name) + "Backward0"
+        return name if '"' in name else f'"{name}"'
 
     @property
     def destinations(self) -> list[str]:

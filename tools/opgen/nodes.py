@@ -53,14 +53,13 @@ class _Node:
     # The class.
 
     def definition(self) -> list[str]:
-        name = f'std::string name() const override {{ return "{self.op.node_name}"; }}'
         releases = [f"{value.name}_.release();" for value in self.saved if value.is_tensor]
         members = [f"{self._member_type(value)} {value.name}_;" for value in self.saved]
         for value in self.geometries:
             geometry = "std::vector<TensorGeometry>" if value.is_list else "TensorGeometry"
             members.append(f"{geometry} {value.name}_geometry;")
         body = [
-            name,
+            "using Node::Node;",
             *cpp.block("void backward(const BackwardCall& call) override", self._backward()),
             *(cpp.block("void release_variables() override", releases) if releases else []),
             *members,
@@ -161,7 +160,7 @@ class _Node:
 
     def _start(self, form: Form) -> list[str]:
         return [
-            f"auto node = make_intrusive<{self.type}>();",
+            f"auto node = make_intrusive<{self.type}>({self.op.node_name});",
             *(f"node->add_edge({name});" for name in self.edges),
             *self._save(self.op.arguments, overwritten="self" if form is Form.INPLACE else None),
         ]

@@ -1,20 +1,28 @@
 #!/usr/bin/env bash
-# Runs the example as a user does.
+# Runs the examples as a user does.
 set -uo pipefail
 
-# expect STATUS PATTERN ARGUMENT...
+# expect STATUS PATTERN ARGUMENT...: runs $example.
 expect() {
   local output
-  output=$(examples/fashion_mnist "${@:3}" 2>&1)
+  output=$("examples/$example" "${@:3}" 2>&1)
   if [[ $? != "$1" || ! $output =~ $2 ]]; then
-    echo "With the arguments '${*:3}', expected status $1 and /$2/ in:"
+    echo "From $example with the arguments '${*:3}', expected status $1 and /$2/ in:"
     echo "$output"
     exit 1
   fi
 }
 
+example=fashion_mnist
 expect 0 'sample.*loss.*images/s.*test accuracy [89][0-9]\.' --epochs 2 --threads 1
 expect 1 '--data .*--epochs .*--seed .*--threads ' --help  # Abseil ends its help with status 1.
 expect 1 '--epochs is 0' --epochs 0
 expect 1 "unexpected argument 'folder'" folder
 BUILD_WORKING_DIRECTORY=$TEST_TMPDIR expect 1 "$TEST_TMPDIR/empty/train-images" --data empty
+
+example=autograd_tour
+expect 0 'Hessian = \[6, 4, 4, 0\].*made by LogBackward0.*autograd_tour.cc:[0-9]+.*digraph'
+
+example=heat_equation
+expect 0 'exact solution: 0\.[0-9]+%'
+expect 1 'more than 1%' --steps 10

@@ -1,0 +1,5 @@
+#include <cstdio>
+
+#include "tests/build/number.h"
+
+int main() { std::printf("%d\n", kNumber); }
