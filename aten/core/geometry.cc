@@ -1,8 +1,9 @@
 #include "taper/aten/core/geometry.h"
 
 #include <algorithm>
-#include <numeric>
+#include <optional>
 
+#include "taper/aten/core/dim_order.h"
 #include "taper/aten/core/error.h"
 
 namespace c10 {
@@ -22,22 +23,6 @@ int64_t nth_fastest(int64_t i, int64_t rank, MemoryFormat format) {
   }
   if (i == 0) return 1;
   return i == rank - 1 ? 0 : rank - i;
-}
-
-// Lists dimensions from the fastest to the slowest. A broadcast one has no opinion, and stays.
-DimVector fastest_first(IntArrayRef sizes, IntArrayRef strides) {
-  DimVector order(sizes.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  for (size_t i = 0; i < order.size(); ++i) {
-    for (size_t j = i + 1; j < order.size(); ++j) {
-      const int64_t a = order[i], b = order[j];
-      if (strides[a] == 0 || strides[b] == 0) continue;
-      if (strides[b] < strides[a] || (strides[b] == strides[a] && sizes[b] < sizes[a])) {
-        std::swap(order[i], order[j]);
-      }
-    }
-  }
-  return order;
 }
 
 // Wraps where `checked_numel` would throw, so strides may be computed before sizes are checked.
@@ -101,14 +86,41 @@ DimVector dense_strides(IntArrayRef sizes, MemoryFormat format) {
   return strides;
 }
 
-DimVector dense_strides_like(IntArrayRef sizes, IntArrayRef strides) {
-  DimVector result(sizes.size());
+DimVector fastest_first(IntArrayRef sizes, ArrayRef<IntArrayRef> strides) {
+  const auto is_faster = [&](int64_t d, int64_t other) -> std::optional<bool> {
+    for (const IntArrayRef tensor : strides) {
+      if (tensor[d] == 0 || tensor[other] == 0) continue;
+      if (tensor[d] != tensor[other]) return tensor[d] < tensor[other];
+      if (sizes[d] < sizes[other]) return true;
+    }
+    return std::nullopt;
+  };
+  // Each dimension in turn overtakes the slower ones, and jumps those that it cannot be told from.
+  DimVector order;
+  for (int64_t d = rank_of(sizes) - 1; d >= 0; --d) {
+    size_t place = order.size();
+    order.push_back(d);
+    for (size_t ahead = place; ahead-- > 0;) {
+      const std::optional<bool> overtakes = is_faster(d, order[ahead]);
+      if (overtakes == false) break;
+      if (overtakes) std::swap(order[std::exchange(place, ahead)], order[ahead]);
+    }
+  }
+  return order;
+}
+
+DimVector dense_strides_in(IntArrayRef sizes, IntArrayRef order) {
+  DimVector strides(sizes.size());
   int64_t stride = 1;
-  for (const int64_t d : fastest_first(sizes, strides)) {
-    result[d] = stride;
+  for (const int64_t d : order) {
+    strides[d] = stride;
     stride = next_stride(stride, sizes[d]);
   }
-  return result;
+  return strides;
+}
+
+DimVector dense_strides_like(IntArrayRef sizes, IntArrayRef strides) {
+  return dense_strides_in(sizes, fastest_first(sizes, {&strides, 1}));
 }
 
 bool is_dense_in(IntArrayRef sizes, IntArrayRef strides, MemoryFormat format) {
@@ -125,7 +137,7 @@ bool is_dense_in(IntArrayRef sizes, IntArrayRef strides, MemoryFormat format) {
 
 bool is_dense_in_some_order(IntArrayRef sizes, IntArrayRef strides) {
   int64_t expected = 1;
-  for (const int64_t d : fastest_first(sizes, strides)) {
+  for (const int64_t d : fastest_first(sizes, {&strides, 1})) {
     if (sizes[d] != 1 && strides[d] != expected) return false;
     expected *= sizes[d];
   }

@@ -41,6 +41,11 @@ inline Tensor with_node_name(Tensor result, const char* name) {
   return result;
 }
 
+/// The same for the in-place form. A write to a view is recorded on its base.
+inline void name_write(const Tensor& self, const char* name) {
+  if (records(self) && !self.impl().base()) VariableHooks::get(name).name_node(self, name);
+}
+
 template <class... Tensors>
 std::tuple<Tensors...> with_node_name(std::tuple<Tensors...> results, const char* name) {
   return std::apply(

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "taper/aten/core/dim_order.h"
 #include "taper/aten/core/overlap.h"
 #include "taper/aten/ops/op_forms.h"
 #include "taper/aten/ops/promotion.h"
@@ -92,24 +93,33 @@ ScalarType compute_dtype(const PointwiseOp& op, ArrayRef<Operand> operands) {
   return dtype;
 }
 
-// The result's dimensions lie in the order of the first operand that fills all of them.
+DimVector broadcast_strides(const TensorBase& tensor, IntArrayRef sizes) {
+  DimVector strides(sizes.size() - tensor.sizes().size(), 0);
+  for (size_t d = 0; d < tensor.sizes().size(); ++d) {
+    strides.push_back(tensor.sizes()[d] == sizes[strides.size()] ? tensor.strides()[d] : 0);
+  }
+  return strides;
+}
+
+// The result's dimensions lie in the order of the operands'.
 Spec result_spec(const PointwiseOp& op, ArrayRef<Operand> operands, ScalarType compute) {
   DimVector sizes;
+  bool all_contiguous = true;
   for (const Operand& operand : operands) {
-    if (operand.is_tensor() && operand.tensor().sizes() != IntArrayRef(sizes)) {
-      sizes = broadcast_sizes(op.name, sizes, operand.tensor().sizes());
-    }
+    if (!operand.is_tensor()) continue;
+    const TensorBase& tensor = operand.tensor();
+    if (tensor.sizes() != IntArrayRef(sizes))
+      sizes = broadcast_sizes(op.name, sizes, tensor.sizes());
+    all_contiguous &= tensor.is_contiguous();
   }
   const ScalarType dtype = op.dtype_rule == PointwiseOp::kToBool ? kBool : compute;
+  if (all_contiguous) return {sizes, dtype};
+  SmallVector<DimVector, 4> strides;
   for (const Operand& operand : operands) {
-    if (!operand.is_tensor() || operand.tensor().sizes() != IntArrayRef(sizes)) continue;
-    const TensorBase& tensor = operand.tensor();
-    if (tensor.is_contiguous()) break;
-    if (std::ranges::count(tensor.strides(), 0) == 0) {
-      return Spec::strided(sizes, dense_strides_like(sizes, tensor.strides()), dtype);
-    }
+    if (operand.is_tensor()) strides.push_back(broadcast_strides(operand.tensor(), sizes));
   }
-  return {sizes, dtype};
+  const SmallVector<IntArrayRef, 4> lists(strides.begin(), strides.end());
+  return Spec::strided(sizes, dense_strides_in(sizes, fastest_first(sizes, lists)), dtype);
 }
 
 void launch(const PointwiseOp& op, const Dispatch& dispatch, const TensorBase& out,

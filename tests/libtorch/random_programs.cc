@@ -24,6 +24,9 @@ const char* explanation(const Record& ours, const Record& theirs) {
   const char* const overwritten = "modified by an inplace";
   if (!ours.error.empty() && !says(ours, overwritten)) return nullptr;
   if (says(theirs, "multiple views")) return "LibTorch refuses writes among chunks";
+  // No program writes to a leaf that requires grad.
+  if (says(theirs, "a leaf Variable"))
+    return "LibTorch takes a view of a former constant for a leaf";
   if (!says(theirs, overwritten)) return nullptr;
   return ours.error.empty() ? "only LibTorch needs an overwritten tensor"
                             : "both need an overwritten tensor";

@@ -1,5 +1,6 @@
 #include "taper/tests/programs/program.h"
 
+#include <algorithm>
 #include <set>
 
 namespace programs {
@@ -195,17 +196,18 @@ void Program::write_to(Tensor target) {
     case 10:
       return void(target.addcmul_(other.clone(), fitted(target.sizes()).clone(), 0.5));
     default:
+      // LibTorch leaves a retained gradient in the old shape, and then fails an internal assertion.
+      if (std::ranges::any_of(retaining_, [&](const Tensor& t) { return t.is_same(target); }))
+        return;
       return void(target.dim() < 2 ? target.unsqueeze_(0) : target.transpose_(0, 1));
   }
 }
 
 void Program::watch(const Tensor& tensor) {
   const bool retains = next(2) == 0;
+  if (retains) retaining_.push_back(tensor);
   if (!tensor.requires_grad()) return;
-  if (retains) {
-    tensor.retain_grad();
-    return retaining_.push_back(tensor);
-  }
+  if (retains) return tensor.retain_grad();
   tensor.register_hook([&seen = sightings_.emplace_back()](const Tensor& grad) {
     if (grad.defined()) seen = grad.detach().clone();
   });

@@ -70,8 +70,9 @@ def _form_constant(form: Form) -> str:
 def _composite(op: Op, form: Form) -> list[str]:
     if form is Form.FUNCTIONAL:
         return _composite_value(op)
+    naming = [f"name_write(self, {op.node_name});"] if form is Form.INPLACE and op.node else []
     if form is Form.INPLACE and op.own_inplace:
-        return [f"composite::{op.id}_({cpp.names(op.arguments)});"]
+        return [f"composite::{op.id}_({cpp.names(op.arguments)});", *naming]
     # The ops inside may save `self` for backward, and it is about to be overwritten.
     original = f"records({cpp.names(op.tensors)}) ? self.clone() : self"
     replaced = {"self": original} if form is Form.INPLACE else {"options": "out.options()"}
@@ -84,6 +85,7 @@ def _composite(op: Op, form: Form) -> list[str]:
     return [
         f"const auto {computed} = {value};",
         f'write_back("{op.name}", {_form_constant(form)}, {{{written}}}, {{{sources}}});',
+        *naming,
     ]
 
 

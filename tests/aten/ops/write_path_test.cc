@@ -4,6 +4,14 @@ namespace {
 
 using namespace expectations;
 
+TEST(ResultLayout, FollowsTheFirstOperandThatOrdersTwoDimensions) {
+  const Tensor turned = torch::ones({3, 4}).t(), plain = torch::ones({4, 3});
+  EXPECT_EQ((turned + plain).strides(), torch::IntArrayRef({1, 4}));
+  EXPECT_EQ((plain + turned).strides(), torch::IntArrayRef({3, 1}));
+  EXPECT_EQ((plain[0] + turned).strides(), torch::IntArrayRef({1, 4}));
+  EXPECT_EQ((turned.unsqueeze(-1) * torch::ones({2})).strides(), torch::IntArrayRef({2, 8, 1}));
+}
+
 TEST(WritePath, OverlappingArgumentsActAsCopies) {
   const Tensor square = doubles({1, 2, 5, 9}).view({2, 2});
   EXPECT_EQ(elements(square.clone().add_(square.t())), (Doubles{2, 7, 7, 18}));
