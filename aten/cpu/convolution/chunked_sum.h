@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <type_traits>
 
 #include "taper/aten/core/parallel.h"
 #include "taper/aten/cpu/matmul/gemm.h"
@@ -16,6 +17,44 @@ void sum_rows(T* sums, Matrix<const T> terms) {
   const T one = 1;
   gemm<T>({.c = row_major(sums, 1, terms.cols), .a = {&one, 1, terms.rows, 0, 0}, .b = terms});
 }
+
+/// An array that receives many terms in turn. A float loses digits over a long run of additions,
+/// so the array's values move to doubles every so often.
+template <class T>
+class RunningSum {
+ public:
+  RunningSum(T* sums, int64_t size) : sums_(sums), size_(size) {}
+
+  /// Announces a term, and returns the `beta` of the `gemm` that adds it to the array.
+  T next_beta() {
+    if (std::is_same_v<T, float> && terms_ == kLongestRun) set_aside();
+    return terms_++ == 0 ? 0 : 1;
+  }
+
+  /// Leaves the sum of all the terms in the array.
+  void finish() {
+    if (!earlier_.data()) return;
+    set_aside();
+    for (int64_t i = 0; i < size_; ++i) sums_[i] = static_cast<T>(earlier_[i]);
+  }
+
+ private:
+  static constexpr int64_t kLongestRun = 128;
+
+  void set_aside() {
+    if (!earlier_.data()) {
+      earlier_ = Scratch<double>(size_);
+      std::fill_n(earlier_.data(), size_, 0.0);
+    }
+    for (int64_t i = 0; i < size_; ++i) earlier_[i] += static_cast<double>(sums_[i]);
+    terms_ = 0;
+  }
+
+  T* sums_;
+  int64_t size_;
+  int64_t terms_ = 0;
+  Scratch<double> earlier_;
+};
 
 /// Sums arrays of `size` elements over `count` items, in parallel.
 ///

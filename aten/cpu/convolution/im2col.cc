@@ -112,16 +112,18 @@ void backward_range(const ConvProblem& p, const ConvBackward<T>& operands, int64
   if (grad_weight) input.emplace(p);
 
   for (int64_t group = 0; group < p.groups; ++group) {
-    T beta = 0;
+    RunningSum<T> sum(sums.data(), p.patch_size() * filters);
     for (int64_t unit = begin * p.groups + group; unit < end * p.groups; unit += p.groups) {
       if (input) input->load(layout.input(operands.input, unit));
       layout.for_each_box(buffer, [&](const OutputBox& box, Matrix<T> patches, auto columns) {
         const Matrix<const T> grad = columns(layout.output(operands.grad_output, unit));
         if (input) {
           input->unfold(patches, box);
-          gemm<T>(
-              {.c = transposed, .a = patches, .b = grad.t(), .addend = transposed, .beta = beta});
-          beta = 1;
+          gemm<T>({.c = transposed,
+                   .a = patches,
+                   .b = grad.t(),
+                   .addend = transposed,
+                   .beta = sum.next_beta()});
         }
         if (grad_input) {
           gemm<T>({.c = patches, .a = layout.weight(operands.weight, unit).t(), .b = grad});
@@ -133,6 +135,7 @@ void backward_range(const ConvProblem& p, const ConvBackward<T>& operands, int64
         grad_input->clear();
       }
     }
+    sum.finish();
     if (grad_weight) copy_matrix<T>(layout.weight(grad_weight, group), transposed.t());
   }
 }

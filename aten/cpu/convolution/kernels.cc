@@ -5,6 +5,7 @@
 
 #include "taper/aten/core/parallel.h"
 #include "taper/aten/cpu/convolution/chunked_sum.h"
+#include "taper/aten/cpu/convolution/depthwise.h"
 #include "taper/aten/cpu/convolution/im2col.h"
 #include "taper/aten/cpu/convolution/kernels.gen.h"
 #include "taper/aten/cpu/convolution/onednn.h"
@@ -45,6 +46,14 @@ ConvProblem problem_of(const TensorBase& source, const TensorBase& result, const
   return p;
 }
 
+/// The dtype to compute in. An input gradient takes a term from each tap in turn, and a float
+/// would lose digits over those of a very long filter.
+ScalarType working_type(const ConvProblem& p, ScalarType dtype, bool sums_over_taps) {
+  constexpr int64_t kLongFilter = 1024;
+  const bool is_long = sums_over_taps && volume(p.kernel) > kLongFilter;
+  return is_long && isFloatingType(dtype) ? kDouble : product_type(dtype);
+}
+
 bool is_depthwise(const ConvProblem& p) { return p.groups > 1 && p.groups == p.in_channels; }
 
 /// oneDNN lays vectors along the channels and takes some ten microseconds to start, so unfolded
@@ -69,16 +78,15 @@ template <class T>
 void backward(const ConvProblem& p, ConvBackward<T> operands) {
   if constexpr (std::is_same_v<T, float>) {
     if (winograd::suits(p) && winograd::backward(p, operands)) return;
-    // oneDNN's weight gradient rounds worse than ours, depends on the number of threads, and is
-    // faster only for depthwise filters.
-    ConvBackward<T> share = operands;
-    if (!is_depthwise(p)) share.grad_weight = nullptr;
-    if (prefers_onednn(p) && onednn::backward(p, share)) {
-      if (share.grad_weight == operands.grad_weight) return;
+    if (operands.grad_input && prefers_onednn(p) && onednn::input_gradient(p, operands)) {
       operands.grad_input = nullptr;
     }
+    if (operands.grad_weight && depthwise::suits(p)) {
+      depthwise::weight_gradient(p, operands);
+      operands.grad_weight = nullptr;
+    }
   }
-  im2col::backward(p, operands);
+  if (operands.grad_input || operands.grad_weight) im2col::backward(p, operands);
 }
 
 /// Adds `bias[c]` to channel `c` of every image.
@@ -119,10 +127,10 @@ void convolution(const TensorBase& result, const TensorBase& input, const Tensor
                  IntArrayRef dilation, bool transposed, IntArrayRef output_padding,
                  int64_t groups) {
   if (result.numel() == 0) return;
-  const ScalarType dtype = product_type(result.scalar_type());
   const MemoryFormat format = shape::conv_format(input, weight);
   const ConvProblem p = problem_of(input, result, weight,
                                    {stride, padding, dilation, transposed, output_padding, groups});
+  const ScalarType dtype = working_type(p, result.scalar_type(), transposed);
   const TensorBase x = dense(input, dtype, format), w = dense(weight, dtype),
                    b = dense(bias, dtype);
   const StagedOutput staged(result, dtype, format);
@@ -152,10 +160,11 @@ void convolution_backward(const TensorBase& grad_input, const TensorBase& grad_w
                           IntArrayRef padding, IntArrayRef dilation, bool transposed,
                           IntArrayRef output_padding, int64_t groups,
                           std::array<bool, 3> /*output_mask*/) {
-  const ScalarType dtype = product_type(input.scalar_type());
   const MemoryFormat format = shape::conv_format(input, weight);
   const ConvProblem p = problem_of(input, grad_output, weight,
                                    {stride, padding, dilation, transposed, output_padding, groups});
+  const ScalarType dtype =
+      working_type(p, input.scalar_type(), grad_input.defined() && !transposed);
   const TensorBase dy = dense(grad_output, dtype, format);
   const TensorBase x = grad_weight.defined() ? dense(input, dtype, format) : TensorBase();
   const TensorBase w = grad_input.defined() ? dense(weight, dtype) : TensorBase();

@@ -25,7 +25,7 @@ using Ready = std::shared_ptr<const ReadyPrimitive>;
 
 constexpr auto kFloat32 = dnnl::memory::data_type::f32;
 
-enum class Pass : uint8_t { kForward, kForwardWithBias, kGradInput, kGradWeight };
+enum class Pass : uint8_t { kForward, kForwardWithBias, kGradInput };
 
 /// `leading` followed by `extents`, whose depth is dropped where it plays no part.
 Dims dims_of(const ConvProblem& p, Dims leading, const Extents& extents) {
@@ -90,14 +90,6 @@ Ready prepare(const ConvProblem& p, Pass pass) {
                   {DNNL_ARG_DIFF_DST, output},
                   {DNNL_ARG_WEIGHTS, weight}});
   }
-  if (pass == Pass::kGradWeight) {
-    return ready(dnnl::convolution_backward_weights::primitive_desc(
-                     engine(), kDirect, src, any(weight), dst, stride, dilation, before, after,
-                     forward, user_scratchpad()),
-                 {{DNNL_ARG_DIFF_WEIGHTS, weight, true},
-                  {DNNL_ARG_DIFF_DST, output},
-                  {DNNL_ARG_SRC, input}});
-  }
   std::vector<ReadyPrimitive::Operand> operands = {
       {DNNL_ARG_DST, output, true}, {DNNL_ARG_SRC, input}, {DNNL_ARG_WEIGHTS, weight}};
   if (pass == Pass::kForwardWithBias) operands.push_back({DNNL_ARG_BIAS, bias});
@@ -159,8 +151,15 @@ bool is_in_range(const ConvProblem& p) {
          p.out_channels * p.patch_size() < kMaxElements && p.batch < kMaxElements;
 }
 
+/// oneDNN adds an element's terms one after another in float, which suits only short sums.
+bool stays_accurate(const ConvProblem& p, Pass pass) {
+  constexpr int64_t kMaxTerms = 8192;
+  const int64_t channels = pass == Pass::kGradInput ? p.out_channels : p.in_channels;
+  return channels / p.groups * volume(p.kernel) <= kMaxTerms;
+}
+
 bool run(const ConvProblem& problem, Pass pass, std::initializer_list<const void*> data) {
-  if (!is_in_range(problem)) return false;
+  if (!is_in_range(problem) || !stays_accurate(problem, pass)) return false;
   // Never destroyed, like the engine.
   static auto* const kCache = new PrimitiveCache;
   init_num_threads();
@@ -182,10 +181,9 @@ bool forward(const ConvProblem& problem, const ConvForward<float>& operands) {
              {output, input, weight, bias});
 }
 
-bool backward(const ConvProblem& problem, const ConvBackward<float>& operands) {
-  const auto [grad_input, grad_weight, grad_output, input, weight] = operands;
-  return (!grad_input || run(problem, Pass::kGradInput, {grad_input, grad_output, weight})) &&
-         (!grad_weight || run(problem, Pass::kGradWeight, {grad_weight, grad_output, input}));
+bool input_gradient(const ConvProblem& problem, const ConvBackward<float>& operands) {
+  return run(problem, Pass::kGradInput,
+             {operands.grad_input, operands.grad_output, operands.weight});
 }
 
 }  // namespace at::cpu::onednn
@@ -195,7 +193,7 @@ bool backward(const ConvProblem& problem, const ConvBackward<float>& operands) {
 namespace at::cpu::onednn {
 
 bool forward(const ConvProblem&, const ConvForward<float>&) { return false; }
-bool backward(const ConvProblem&, const ConvBackward<float>&) { return false; }
+bool input_gradient(const ConvProblem&, const ConvBackward<float>&) { return false; }
 
 }  // namespace at::cpu::onednn
 

@@ -29,10 +29,10 @@ class PaddedImage {
   explicit PaddedImage(const ConvProblem& p)
       : p_(p),
         channels_(p.in_channels / p.groups),
-        phase_(blocks_covering(padded_size(2), p.stride[2])),
+        phase_(blocks_covering(p.padded_size(2), p.stride[2])),
         line_(phase_ * p.stride[2]),
-        plane_(line_ * padded_size(1)),
-        channel_(plane_ * padded_size(0)),
+        plane_(line_ * p.padded_size(1)),
+        channel_(plane_ * p.padded_size(0)),
         values_(channels_ * channel_) {
     clear();
   }
@@ -61,10 +61,6 @@ class PaddedImage {
   }
 
  private:
-  int64_t padded_size(int dim) const {
-    return std::max(p_.reach(dim), p_.padding[dim] + p_.input[dim]);
-  }
-
   int64_t offset(int64_t z, int64_t y, int64_t x) const {
     return z * plane_ + y * line_ + x % p_.stride[2] * phase_ + x / p_.stride[2];
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <compare>
 #include <cstdint>
@@ -57,6 +58,9 @@ struct ConvProblem {
   int64_t reach(int dim) const {
     return (output[dim] - 1) * stride[dim] + (kernel[dim] - 1) * dilation[dim] + 1;
   }
+
+  /// The length along `dim` of a copy of the input that has its padding in place.
+  int64_t padded_size(int dim) const { return std::max(reach(dim), padding[dim] + input[dim]); }
 
   auto operator<=>(const ConvProblem&) const = default;
 };

@@ -114,10 +114,12 @@ class BackwardPass {
     PixelBuffer grad_output(output_);
     std::optional<PixelBuffer> input, grad_input;
     std::optional<PlaneBuffer> grad_filters;
+    std::optional<RunningSum<float>> sum;
     if (filters_) grad_input.emplace(input_);
     if (grad_weight) {
       input.emplace(input_);
       grad_filters.emplace(p_.out_channels, p_.in_channels);
+      sum.emplace(grad_filters->planes().data, grad_filters->size());
     }
 
     bool finite = true;
@@ -132,10 +134,9 @@ class BackwardPass {
       for (int64_t tile = 0; tile < tiles; tile += schedule_.block_tiles) {
         const int64_t count = std::min(schedule_.block_tiles, tiles - tile);
         transform.from_grad_output(output_planes.planes(), grad_output.tiles(tile, count));
-        if (input && grad_filters) {
+        if (input && grad_filters && sum) {
           transform.from_input(input_planes.planes(), input->tiles(tile, count));
-          sum_over_tiles(*grad_filters, output_planes, input_planes, count,
-                         /*adds=*/group > begin || tile > 0);
+          sum_over_tiles(*grad_filters, output_planes, input_planes, count, sum->next_beta());
         }
         if (grad_input && filters_) {
           apply_filters(input_planes, output_planes, *filters_, count, p_.out_channels);
@@ -146,7 +147,8 @@ class BackwardPass {
       if (grad_input) grad_input->store(operands_.grad_input, first, images);
     }
 
-    if (grad_filters) {
+    if (grad_filters && sum) {
+      sum->finish();
       PixelBuffer taps(weight_);
       finite &= transform.to_grad_filter(taps.tiles(0, p_.out_channels), grad_filters->planes());
       taps.store(grad_weight, 0, p_.out_channels);
@@ -156,14 +158,14 @@ class BackwardPass {
 
  private:
   void sum_over_tiles(const PlaneBuffer& grad_filters, const PlaneBuffer& grad_output,
-                      const PlaneBuffer& input, int64_t count, bool adds) const {
+                      const PlaneBuffer& input, int64_t count, float beta) const {
     for (int64_t i = 0; i < kPlanes; ++i) {
       const Matrix<float> sums = grad_filters.plane(i, p_.out_channels);
       gemm<float>({.c = sums,
                    .a = grad_output.plane(i, count).block(0, 0, count, p_.out_channels).t(),
                    .b = input.plane(i, count),
                    .addend = sums,
-                   .beta = adds ? 1.0F : 0.0F});
+                   .beta = beta});
     }
   }
 

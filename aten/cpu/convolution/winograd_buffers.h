@@ -115,6 +115,7 @@ class PlaneBuffer {
         stride_(padded_to(count * channels_, 32) + 16),
         values_(kPlanes * stride_) {}
 
+  int64_t size() const { return kPlanes * stride_; }
   Planes planes() const { return {values_.data(), stride_}; }
 
   /// The first `rows` tiles of a plane, padding included.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 #include <type_traits>
 
 #include "taper/aten/core/visit_dtype.h"
@@ -64,8 +65,8 @@ HWY_EXPORT(add_float_rows_to_doubles);
 
 /// A float that takes this many terms one by one may have lost its sixth digit.
 constexpr int64_t kLongSum = 1024;
-/// One that takes this many may have lost its fourth.
-constexpr int64_t kVeryLongSum = 16384;
+/// Sorting an index takes about as long as converting this many elements.
+constexpr int64_t kSortCost = 64;
 
 template <class Sum, class T>
 void add_term(Sum& sum, T term, Sum alpha) {
@@ -124,10 +125,47 @@ bool may_receive_more_than(const Walk& walk, int64_t limit) {
   });
 }
 
-/// Whether to sum in a double copy of a float tensor. The copy of one that is larger than the work
-/// would dominate the time, so it waits for longer sums.
-bool needs_double_sums(const TensorBase& indexed, const Walk& walk) {
-  return may_receive_more_than(walk, indexed.numel() <= walk.numel() ? kLongSum : kVeryLongSum);
+/// Sums in a double copy of all of `indexed`.
+void add_in_double(const TensorBase& indexed, const TensorBase& plain, const Walk& walk,
+                   double alpha) {
+  const TensorBase sums = allocate(Spec::strided(indexed.sizes(), indexed.strides(), kDouble));
+  copy_into(sums, indexed);
+  visit_dtype<float, Half, BFloat16>(indexed.scalar_type(), "index_add", [&]<class T>() {
+    add_along<double, T>(sums, plain, walk, alpha);
+  });
+  copy_into(indexed, sums);
+}
+
+/// The same for only the slices that the index names, such as a few rows of a large table.
+void add_slices_in_double(const TensorBase& indexed, const TensorBase& plain, const Walk& walk,
+                          double alpha) {
+  const int64_t count = walk.index.numel();
+  const int64_t* index = walk.index.const_data_ptr<int64_t>();
+  const TensorBase sorted = allocate(Spec(count, kLong));
+  std::span named(sorted.data_ptr<int64_t>(), count);
+  std::copy_n(index, count, named.begin());
+  std::ranges::sort(named);
+  named = named.first(count - std::ranges::unique(named).size());
+
+  // `into_slices` is the walk with the named slices, packed together, in the place of `indexed`.
+  Walk into_slices{allocate(Spec(count, kLong)), std::ssize(named), 1, walk.axes};
+  std::transform(index, index + count, into_slices.index.data_ptr<int64_t>(), [&](int64_t value) {
+    return std::ranges::lower_bound(named, value) - named.begin();
+  });
+  Walk packing{sorted, walk.bound, walk.scale, {}};
+  for (size_t a = walk.axes.size(); a-- > 0;) {
+    const WalkAxis& axis = walk.axes[a];
+    if (axis.indexed == 0) continue;
+    packing.axes.insert(packing.axes.begin(), {axis.size, axis.indexed, into_slices.scale});
+    into_slices.axes[a].indexed = into_slices.scale;
+    into_slices.scale *= axis.size;
+  }
+  packing.axes.insert(packing.axes.begin(), {std::ssize(named), 0, into_slices.scale, 1});
+
+  const TensorBase slices = allocate(Spec(packing.numel(), indexed.scalar_type()));
+  read_indexed(slices, indexed, packing);
+  add_in_double(slices, plain, into_slices, alpha);
+  write_indexed(indexed, slices, packing);
 }
 
 }  // namespace
@@ -145,15 +183,12 @@ void add_indexed(const TensorBase& indexed, const TensorBase& plain, const Walk&
     });
   } else if (dtype == kDouble) {
     add_along<double, double>(indexed, plain, walk, alpha.toDouble());
-  } else if (dtype == kFloat && !needs_double_sums(indexed, walk)) {
+  } else if (dtype == kFloat && !may_receive_more_than(walk, kLongSum)) {
     add_along<float, float>(indexed, plain, walk, static_cast<float>(alpha.toDouble()));
+  } else if (indexed.numel() > walk.numel() + kSortCost * walk.index.numel()) {
+    add_slices_in_double(indexed, plain, walk, alpha.toDouble());
   } else {
-    const TensorBase sums = allocate(Spec::strided(indexed.sizes(), indexed.strides(), kDouble));
-    copy_into(sums, indexed);
-    visit_dtype<float, Half, BFloat16>(dtype, "index_add", [&]<class T>() {
-      add_along<double, T>(sums, plain, walk, alpha.toDouble());
-    });
-    copy_into(indexed, sums);
+    add_in_double(indexed, plain, walk, alpha.toDouble());
   }
 }
 

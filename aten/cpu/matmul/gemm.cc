@@ -26,6 +26,8 @@ constexpr int64_t kInnerDepth = 1024;
 constexpr int64_t kStreamedDepth = 16;
 // Longer sums are halved recursively, so that their error grows with the logarithm of the length.
 constexpr int64_t kPairwiseDepth = 16384;
+// Shallow passes round more often, so their sums are halved sooner.
+constexpr int64_t kStreamedPairwiseDepth = 4096;
 
 template <class T>
 constexpr int64_t kSize = sizeof(T);
@@ -116,9 +118,24 @@ void sum_outer_products(const MicroKernels<T>& kernels, const Product<T>& p, int
 }
 
 template <class T>
+void multiply_in_halves(const Product<T>& p) {
+  const int64_t half = padded_to(p.a.cols / 2, kOuterDepth);
+  Scratch<T> buffer(p.c.rows * p.c.cols);
+  Product<T> second = p.terms(half, p.a.cols - half);
+  second.c = row_major(buffer.data(), p.c.rows, p.c.cols);
+  second.addend = {};
+  gemm(p.terms(0, half));
+  gemm(second);
+  for (int64_t row = 0; row < p.c.rows; ++row) {
+    for (int64_t col = 0; col < p.c.cols; ++col) p.c(row, col) += second.c(row, col);
+  }
+}
+
+template <class T>
 void multiply_by_outer_products(const MicroKernels<T>& kernels, const Product<T>& p) {
   const bool streams = p.c.rows <= kTileRows && p.b.col_stride == 1 &&
                        p.c.cols > 4 * kernels.panel_width && !is_resident(p.b);
+  if (streams && p.a.cols > kStreamedPairwiseDepth) return multiply_in_halves(p);
   const int64_t depth = even_block(p.a.cols, streams ? kStreamedDepth : kOuterDepth, 16);
   share_among_threads(p, kernels.panel_width,
                       [&](const Product<T>& part) { sum_outer_products(kernels, part, depth); });
@@ -142,20 +159,6 @@ void scale_addend(const Product<T>& p) {
     for (int64_t col = 0; col < p.c.cols; ++col) {
       p.c(row, col) = p.addend.data ? p.beta * p.addend(row, col) : T{0};
     }
-  }
-}
-
-template <class T>
-void multiply_in_halves(const Product<T>& p) {
-  const int64_t half = padded_to(p.a.cols / 2, kOuterDepth);
-  Scratch<T> buffer(p.c.rows * p.c.cols);
-  Product<T> second = p.terms(half, p.a.cols - half);
-  second.c = row_major(buffer.data(), p.c.rows, p.c.cols);
-  second.addend = {};
-  gemm(p.terms(0, half));
-  gemm(second);
-  for (int64_t row = 0; row < p.c.rows; ++row) {
-    for (int64_t col = 0; col < p.c.cols; ++col) p.c(row, col) += second.c(row, col);
   }
 }
 

@@ -163,11 +163,19 @@ void window_max_backward(const TensorBase& result, const TensorBase& self, const
                          IntArrayRef padding, IntArrayRef dilation, bool ceil_mode) {
   if (result.numel() == 0) return;
   const MemoryFormat format = taps.suggest_memory_format();
-  const ScalarType dtype = compute_type(self.scalar_type());
+  const Window window("max_pool2d", 2, input_size,
+                      {kernel_size, stride, padding, dilation, ceil_mode});
+  // An input can be the maximum of every window that covers it, and takes their gradients in turn.
+  constexpr int64_t kLongSum = 1024;
+  const auto covering = [](const WindowAxis& axis) {
+    return std::min(
+        {axis.kernel, axis.output, (axis.kernel - 1) * axis.dilation / axis.stride + 1});
+  };
+  const bool is_long = covering(window.height) * covering(window.width) > kLongSum;
+  const ScalarType dtype = is_long ? kDouble : compute_type(self.scalar_type());
   StagedOutput staged(result, dtype, format);
-  const MaxPool pool{
-      Window("max_pool2d", 2, input_size, {kernel_size, stride, padding, dilation, ceil_mode}),
-      Images(result, 2, format), staged.tensor(), dense(self, dtype, format), taps};
+  const MaxPool pool{window, Images(result, 2, format), staged.tensor(), dense(self, dtype, format),
+                     taps};
   HWY_DYNAMIC_DISPATCH(route_gradient)(pool);
   staged.commit();
 }

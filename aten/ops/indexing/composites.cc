@@ -95,12 +95,14 @@ Tensor embedding_dense_backward(const Tensor& grad_output, const Tensor& indices
   if (scale_grad_by_freq) {
     const Tensor counts =
         at::zeros({num_weights}, rows.options()).index_add_(0, rows, at::ones_like(rows));
-    terms = terms / counts.index_select(0, rows).unsqueeze(1);
+    // In a half type, the quotients for a frequent index would underflow.
+    terms = terms.to(promoteTypes(terms.scalar_type(), kFloat)) /
+            counts.index_select(0, rows).unsqueeze(1);
   }
-  Tensor table = at::zeros({num_weights, width}, grad_output.options());
+  Tensor table = at::zeros({num_weights, width}, terms.options());
   table.index_add_(0, rows, terms);
   if (padding_idx >= 0) table.index_fill_(0, at::full({}, padding_idx, rows.options()), 0);
-  return table;
+  return table.to(grad_output.scalar_type());
 }
 
 Tensor one_hot(const Tensor& self, int64_t num_classes) {

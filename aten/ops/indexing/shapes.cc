@@ -26,13 +26,19 @@ void check_same_dtype(const char* op, const TensorBase& self, const TensorBase& 
 /// The result of an op that overwrites some elements of `self`.
 Spec updated(const TensorBase& self) { return Spec::like(self).any_strides(); }
 
-/// Returns the sizes of `self` with the positions in the vector `index` as dimension `dim`.
-DimVector slice_sizes(const char* op, const TensorBase& self, int64_t dim,
-                      const TensorBase& index) {
-  dim = wrap_dim(op, dim, self.dim());
+/// Checks that `index` is a vector of positions along `dim`, and returns that dimension wrapped.
+int64_t check_vector_index(const char* op, const TensorBase& self, int64_t dim,
+                           const TensorBase& index) {
   check_index_dtype(op, index);
   TORCH_CHECK_INDEX(index.dim() <= 1, op, ": Index is supposed to be a vector, but has sizes ",
                     index.sizes(), "; flatten it");
+  return wrap_dim(op, dim, self.dim());
+}
+
+/// Returns the sizes of `self` with the positions in the vector `index` as dimension `dim`.
+DimVector slice_sizes(const char* op, const TensorBase& self, int64_t dim,
+                      const TensorBase& index) {
+  dim = check_vector_index(op, self, dim, index);
   DimVector sizes(self.sizes());
   if (self.dim() > 0) sizes[dim] = index.numel();
   TORCH_CHECK(self.dim() > 0 || index.numel() == 1, op,
@@ -139,7 +145,8 @@ Spec index_copy(const TensorBase& self, int64_t dim, const TensorBase& index,
 
 Spec index_fill(const TensorBase& self, int64_t dim, const TensorBase& index,
                 const Scalar& /*value*/) {
-  slice_sizes("index_fill", self, dim, index);
+  // A 0-dim tensor's element may be named any number of times, as a vector's may.
+  check_vector_index("index_fill", self, dim, index);
   return updated(self);
 }
 

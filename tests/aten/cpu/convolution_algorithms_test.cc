@@ -6,6 +6,7 @@
 #include <thread>
 #include <vector>
 
+#include "taper/aten/cpu/convolution/depthwise.h"
 #include "taper/aten/cpu/convolution/im2col.h"
 #include "taper/aten/cpu/convolution/onednn.h"
 #include "taper/aten/cpu/convolution/winograd.h"
@@ -137,6 +138,16 @@ void in_both_layouts(std::vector<ConvProblem> problems, Check check) {
   }
 }
 
+bool im2col_forward(const ConvProblem& p, const ConvForward<float>& operands) {
+  im2col::forward(p, operands);
+  return true;
+}
+
+bool im2col_backward(const ConvProblem& p, const ConvBackward<float>& operands) {
+  im2col::backward(p, operands);
+  return true;
+}
+
 TEST(ConvolutionAlgorithms, Im2colAgreesWithTheDefinition) {
   const std::vector<ConvProblem> problems = {
       planar(19, 1, 32, 28, 28, 1),  // Uneven chunks of the batch.
@@ -160,17 +171,7 @@ TEST(ConvolutionAlgorithms, Im2colAgreesWithTheDefinition) {
        .padding = {0, 0, 3}},
   };
   in_both_layouts(problems, [](const Reference& reference) {
-    for_each_instruction_set([&] {
-      reference.expect_agreement(
-          [](const ConvProblem& p, const ConvForward<float>& operands) {
-            im2col::forward(p, operands);
-            return true;
-          },
-          [](const ConvProblem& p, const ConvBackward<float>& operands) {
-            im2col::backward(p, operands);
-            return true;
-          });
-    });
+    for_each_instruction_set([&] { reference.expect_agreement(im2col_forward, im2col_backward); });
   });
 }
 
@@ -184,6 +185,38 @@ TEST(ConvolutionAlgorithms, WinogradAgreesWithTheDefinition) {
     for_each_instruction_set(
         [&] { reference.expect_agreement(winograd::forward, winograd::backward); });
   });
+}
+
+TEST(ConvolutionAlgorithms, DepthwiseAgreesWithTheDefinition) {
+  std::vector<ConvProblem> problems = {
+      planar(9, 19, 19, 17, 20, 1),  // Uneven chunks, a partial vector, and more than one run.
+      planar(2, 260, 260, 2, 3, 3),  // One chunk, and windows wholly in the padding.
+      {.batch = 2,
+       .in_channels = 8,
+       .out_channels = 8,
+       .input = {5, 6, 12},
+       .kernel = {2, 3, 4},
+       .stride = {2, 1, 3},
+       .dilation = {2, 1, 2},
+       .padding = {1, 0, 2}},
+  };
+  for (ConvProblem& problem : problems) problem.groups = problem.in_channels;
+  in_both_layouts(problems, [](const Reference& reference) {
+    for_each_instruction_set([&] {
+      reference.expect_agreement(im2col_forward, [](const ConvProblem& p, auto operands) {
+        if (operands.grad_weight) depthwise::weight_gradient(p, operands);
+        operands.grad_weight = nullptr;
+        return im2col_backward(p, operands);
+      });
+    });
+  });
+}
+
+/// oneDNN gives only the input's gradient.
+bool onednn_backward(const ConvProblem& p, ConvBackward<float> operands) {
+  if (operands.grad_input && !onednn::input_gradient(p, operands)) return false;
+  operands.grad_input = nullptr;
+  return im2col_backward(p, operands);
 }
 
 /// The library has no oneDNN under `--config=no_onednn`.
@@ -206,7 +239,7 @@ TEST(ConvolutionAlgorithms, OneDnnAgreesWithTheDefinition) {
                              .kernel = {2, 3, 1},
                              .padding = {1, 1, 0}};
   in_both_layouts({strided, depthwise, solid}, [](const Reference& reference) {
-    reference.expect_agreement(onednn::forward, onednn::backward);
+    reference.expect_agreement(onednn::forward, onednn_backward);
   });
 }
 
@@ -216,7 +249,7 @@ TEST(ConvolutionAlgorithms, ThreadsShareOneDnnPrimitives) {
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (int i = 0; i < 5; ++i) reference.expect_agreement(onednn::forward, onednn::backward);
+      for (int i = 0; i < 5; ++i) reference.expect_agreement(onednn::forward, onednn_backward);
     });
   }
 }

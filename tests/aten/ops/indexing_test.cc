@@ -90,6 +90,18 @@ TEST(IndexingOps, LongSumsStayAccurate) {
   EXPECT_EQ(elements(halves), Doubles{1024});
 }
 
+TEST(IndexingOps, HalfSumsChangeOnlyTheNamedSlicesOfAStridedTable) {
+  const Tensor table = torch::ones({3, 1000}, torch::kHalf).t();
+  table.index_add_(0, longs({999, 4, 999}), counting({3, 3}).to(torch::kHalf), 2);
+  EXPECT_EQ(elements(table.index({longs({4, 999})})), (Doubles{7, 9, 11, 13, 17, 21}));
+  EXPECT_EQ(table.eq(1).sum().item<int64_t>(), 3 * 998);
+}
+
+TEST(IndexingOps, IndexFillNamesAZeroDimTensorAnyNumberOfTimes) {
+  EXPECT_EQ(elements(counting({}).index_fill(0, longs({}), 5)), Doubles{0});
+  EXPECT_EQ(elements(counting({}).index_fill(0, longs({0, -1}), 5)), Doubles{5});
+}
+
 TEST(IndexingOps, EmbeddingSkipsPaddingAndScalesByFrequency) {
   const Tensor table = counting({4, 1}).requires_grad_();
   torch::embedding(table, longs({3, 1, 3, 0}), /*padding_idx=*/1, /*scale_grad_by_freq=*/true)
