@@ -35,21 +35,19 @@ void append(AxisFilter& filter, int64_t first, ArrayRef<double> weights) {
 }
 
 double inputs_per_output(const Sampling& s) {
-  if (s.align_corners) {
-    return s.outputs > 1 ? static_cast<double>(s.inputs - 1) / static_cast<double>(s.outputs - 1)
-                         : 0;
-  }
   // A longer step than the whole input changes nothing, and an infinite one would give NaN.
   if (s.scale > 0) return std::min(1 / s.scale, 2 * static_cast<double>(s.inputs) + 4);
   return static_cast<double>(s.inputs) / static_cast<double>(s.outputs);
 }
 
-// Where the middle of an output falls, in units of inputs.
+// Where the middle of an output falls, in units of inputs. Dividing last puts it exactly on an
+// input wherever the mathematics does, so that the neighbours get no weight.
 double source_of(const Sampling& s, int64_t output) {
   const auto index = static_cast<double>(output);
-  const double step = inputs_per_output(s);
-  return std::min(s.align_corners ? index * step : (index + 0.5) * step - 0.5,
-                  static_cast<double>(s.inputs));
+  const auto inputs = static_cast<double>(s.inputs), outputs = static_cast<double>(s.outputs);
+  if (s.align_corners) return output == 0 ? 0 : index * (inputs - 1) / (outputs - 1);
+  const double middle = s.scale > 0 ? (index + 0.5) / s.scale : (index + 0.5) * inputs / outputs;
+  return std::min(middle - 0.5, inputs);
 }
 
 AxisFilter nearest(const Sampling& s) {
@@ -58,7 +56,7 @@ AxisFilter nearest(const Sampling& s) {
   constexpr int64_t kExactInFloat = int64_t{1} << 24;
   const bool is_short = std::max(s.inputs, s.outputs) <= kExactInFloat;
   const double step = inputs_per_output(s);
-  AxisFilter filter{s.inputs};
+  AxisFilter filter(s.inputs, s.outputs);
   for (int64_t output = 0; output < s.outputs; ++output) {
     double source = static_cast<double>(output) * step;
     if (is_short) {
@@ -72,18 +70,13 @@ AxisFilter nearest(const Sampling& s) {
 }
 
 AxisFilter linear(const Sampling& s) {
-  AxisFilter filter{s.inputs};
+  AxisFilter filter(s.inputs, s.outputs);
   for (int64_t output = 0; output < s.outputs; ++output) {
     const double source =
         s.inputs == s.outputs ? static_cast<double>(output) : std::max(source_of(s, output), 0.0);
     const auto first = static_cast<int64_t>(source);
     const double fraction = source - static_cast<double>(first);
-    // Leaving out a zero weight keeps an infinite neighbour from turning the result into NaN.
-    if (fraction == 0) {
-      append(filter, first, {1.0});
-    } else {
-      append(filter, first, {1 - fraction, fraction});
-    }
+    append(filter, first, {1 - fraction, fraction});
   }
   return filter;
 }
@@ -96,7 +89,7 @@ double cubic_weight(double distance) {
 }
 
 AxisFilter cubic(const Sampling& s) {
-  AxisFilter filter{s.inputs};
+  AxisFilter filter(s.inputs, s.outputs);
   for (int64_t output = 0; output < s.outputs; ++output) {
     const double source = source_of(s, output);
     const double below = std::floor(source);
@@ -117,7 +110,7 @@ int64_t AxisFilter::widest() const {
 
 AxisFilter transposed(const AxisFilter& filter) {
   const std::vector<AxisFilter::Band>& bands = filter.bands;
-  AxisFilter result{filter.outputs()};
+  AxisFilter result(filter.outputs(), filter.inputs);
   // A box gives all its inputs one weight, so long windows need no table of every pair.
   if (filter.is_box) {
     for (const AxisFilter::Band& band : bands) {
@@ -142,7 +135,7 @@ AxisFilter transposed(const AxisFilter& filter) {
 }
 
 AxisFilter window_average(const WindowAxis& axis, bool count_include_pad, int64_t divisor) {
-  AxisFilter filter{axis.input};
+  AxisFilter filter(axis.input, axis.output);
   for (int64_t window = 0; window < axis.output; ++window) {
     const auto [begin, end] = axis.taps(window);
     // In ceil mode a window can overhang even the padding, and that part never counts.
@@ -156,7 +149,7 @@ AxisFilter window_average(const WindowAxis& axis, bool count_include_pad, int64_
 }
 
 AxisFilter adaptive_average(int64_t inputs, int64_t outputs) {
-  AxisFilter filter{inputs};
+  AxisFilter filter(inputs, outputs);
   // Window i starts at i * inputs / outputs, kept as a quotient and a remainder so it cannot
   // overflow.
   int64_t start = 0, remainder = 0;

@@ -21,14 +21,19 @@ struct AxisFilter {
     bool operator==(const Band&) const = default;
   };
 
+  /// Makes room for every band at once, so a size beyond the memory fails before any work.
+  AxisFilter(int64_t input_count, int64_t output_count) : inputs(input_count) {
+    bands.reserve(output_count);
+  }
+
   int64_t outputs() const { return static_cast<int64_t>(bands.size()); }
 
   /// The most inputs that any output blends.
   int64_t widest() const;
 
-  int64_t inputs = 0;
-  std::vector<Band> bands = {};
-  std::vector<double> weights = {};
+  int64_t inputs;
+  std::vector<Band> bands;
+  std::vector<double> weights;
   /// Whether all the weights are equal, in which case every band shares the same run of them.
   bool is_box = false;
 };

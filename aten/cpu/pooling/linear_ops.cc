@@ -1,6 +1,9 @@
 // Average pooling, upsampling and their transposes. Each op only chooses filters for `resample`.
+#include <new>
 #include <vector>
 
+#include "taper/aten/core/function_ref.h"
+#include "taper/aten/cpu/copy.h"
 #include "taper/aten/cpu/pooling/axis_filter.h"
 #include "taper/aten/cpu/pooling/kernels.gen.h"
 #include "taper/aten/cpu/pooling/resample.h"
@@ -11,19 +14,30 @@ namespace {
 using Filters = std::vector<AxisFilter>;
 
 // Building filters takes time in proportion to the sizes, which an empty tensor does not bound.
-template <class MakeFilters>
-void apply(const TensorBase& result, const TensorBase& self, const MakeFilters& make_filters) {
-  if (result.numel() == 0) return;
-  resample(result, self, self.suggest_memory_format(), make_filters());
+void apply(const TensorBase& result, const TensorBase& self, MemoryFormat format,
+           function_ref<Filters()> make_filters) {
+  if (result.numel() == 0 || self.numel() == 0) return fill_with(result, 0);
+  // An expanded input does not bound it either, until it is copied.
+  const TensorBase input = dense(self, compute_type(self.scalar_type()), format);
+  try {
+    resample(result, input, format, make_filters());
+  } catch (const std::bad_alloc&) {
+    TORCH_CHECK_WITH(OutOfMemoryError, false, "CPU out of memory: can't allocate the filters that ",
+                     "resample ", self.sizes(), " to ", result.sizes());
+  }
 }
 
-template <class MakeFilters>
+void apply(const TensorBase& result, const TensorBase& self, function_ref<Filters()> make_filters) {
+  apply(result, self, self.suggest_memory_format(), make_filters);
+}
+
 void apply_transpose(const TensorBase& result, const TensorBase& self, MemoryFormat format,
-                     const MakeFilters& make_filters) {
-  if (result.numel() == 0) return;
-  Filters filters = make_filters();
-  for (AxisFilter& filter : filters) filter = transposed(filter);
-  resample(result, self, format, std::move(filters));
+                     function_ref<Filters()> make_filters) {
+  apply(result, self, format, [&] {
+    Filters filters = make_filters();
+    for (AxisFilter& filter : filters) filter = transposed(filter);
+    return filters;
+  });
 }
 
 Filters window_filters(const TensorBase& input, const WindowOptions& options,

@@ -1,5 +1,7 @@
 // Separable resampling. Each output slice along the outermost axis is a blend of input slices,
 // which stays in the cache while the remaining axes are resampled in the same way.
+//
+// An input whose weight is zero is left out, so an infinite one cannot turn the blend into NaN.
 #include "taper/aten/cpu/pooling/resample.h"
 
 #include <algorithm>
@@ -45,7 +47,7 @@ void blend(T* out, const T* in, int64_t size, const T* weights, int64_t count, T
     const int64_t i = std::max<int64_t>(std::min(next, size - V::kLanes), 0);
     V sum = 0;
     for (int64_t t = 0; t < count; ++t) {
-      sum = mul_add(V::load(in + t * size + i, size), weights[t], sum);
+      if (weights[t] != 0) sum = mul_add(V::load(in + t * size + i, size), weights[t], sum);
     }
     (sum * scale).store(out + i, size);
   }
@@ -60,7 +62,8 @@ T dot(const T* in, const T* weights, int64_t count) {
   }
   V sum = 0;
   for (int64_t t = 0; t < count; t += V::kLanes) {
-    sum = mul_add(V::load(in + t, count - t), V::load(weights + t, count - t), sum);
+    const V weight = V::load(weights + t, count - t);
+    sum = mul_add(where(weight == 0, 0, V::load(in + t, count - t)), weight, sum);
   }
   return reduce_sum(sum);
 }
@@ -92,6 +95,7 @@ class GatherTable {
       for (int64_t t = 0; t < band.count; ++t) {
         const int64_t slot = (i - lane) * taps_ + t * V::kLanes + lane;
         weights_[slot] = static_cast<T>(filter.weights[band.weight + t]);
+        if (weights_[slot] == 0) continue;
         indices_[slot] = static_cast<Index>((band.first + t) * channels + i % channels);
       }
     }
@@ -231,7 +235,6 @@ HWY_EXPORT(resample_dense);
 
 void resample(const TensorBase& output, const TensorBase& input, MemoryFormat format,
               std::vector<AxisFilter> filters) {
-  if (input.numel() == 0) return fill_with(output, 0);
   const Images images(output, static_cast<int64_t>(filters.size()), format);
   // A signal is an image one row high.
   if (filters.size() == 1) filters.insert(filters.begin(), adaptive_average(1, 1));

@@ -8,7 +8,7 @@
 namespace at::cpu {
 
 /// Applies one filter to each of the last dimensions of `input`, in one pass over memory.
-/// `output` is not empty, and is dense in `format`.
+/// Neither tensor is empty, and `output` is dense in `format`.
 void resample(const TensorBase& output, const TensorBase& input, MemoryFormat format,
               std::vector<AxisFilter> filters);
 

@@ -43,12 +43,12 @@ void draw_mask(bool* mask, int64_t first, int64_t count, uint64_t key, uint32_t 
   }
 }
 
-// Multiplies rather than selects, so that a dropped NaN still shows.
+// Selects, since a product with zero would turn a dropped infinity into NaN.
 template <class T>
 void apply_mask(T* out, const T* in, const bool* mask, int64_t count, T scale) {
   for (int64_t i = 0; i < count; i += Vec<T>::kLanes) {
-    const Vec<T> factor = where(Mask<T>::load(mask + i, count - i), scale, 0);
-    (Vec<T>::load(in + i, count - i) * factor).store(out + i, count - i);
+    const Vec<T> scaled = Vec<T>::load(in + i, count - i) * scale;
+    where(Mask<T>::load(mask + i, count - i), scaled, 0).store(out + i, count - i);
   }
 }
 
@@ -62,8 +62,8 @@ namespace {
 
 HWY_EXPORT(draw_mask);
 
-// Sets `out` to `input * mask * scale`, calling `prepare(first, count)` before it reads each tile
-// of `mask`, which is laid out as `out` is.
+// Sets `out` to `where(mask, input * scale, 0)`, calling `prepare(first, count)` before it reads
+// each tile of `mask`, which is laid out as `out` is.
 void scale_masked(const TensorBase& out, const TensorBase& input, const bool* mask, double scale,
                   function_ref<void(int64_t, int64_t)> prepare) {
   constexpr int64_t kGrainTiles = 32;

@@ -14,6 +14,7 @@ bool is_column_major(const TensorGeometry& matrix) {
 }  // namespace
 
 Tensor times(const Tensor& grad, const Scalar& factor) {
+  if (factor.toDouble() == 0) return at::zero(grad);
   return factor.toDouble() == 1 ? grad : grad * factor;
 }
 

@@ -7,7 +7,8 @@
 
 namespace at::gradients {
 
-/// `grad * factor`, with no work for a factor of 1.
+/// `grad * factor`, with no work for a factor of 1. A factor of 0 leaves its term unread, so it
+/// gives zeros whatever `grad` holds.
 Tensor times(const Tensor& grad, const Scalar& factor);
 
 /// The gradient of `mm(left, right)` for `left`.

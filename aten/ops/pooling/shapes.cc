@@ -25,8 +25,9 @@ std::array<Spec, 2> window_max(const TensorBase& self, IntArrayRef kernel_size, 
                                IntArrayRef padding, IntArrayRef dilation, bool ceil_mode) {
   const Window window("max_pool2d", 2, self.sizes(),
                       {kernel_size, stride, padding, dilation, ceil_mode});
-  TORCH_CHECK_NOT_IMPLEMENTED(self.scalar_type() != kBool,
-                              "max_pool2d: not implemented for 'Bool'; convert the input to kByte");
+  TORCH_CHECK_NOT_IMPLEMENTED(self.scalar_type() != kBool && self.scalar_type() != kUInt64,
+                              "max_pool2d: not implemented for '", self.scalar_type(),
+                              "'; convert the input to kByte or kLong");
   const Spec values = resized(self, {window.height.output, window.width.output});
   Spec taps = values;
   taps.dtype = window.last_code() <= std::numeric_limits<uint8_t>::max() ? kByte : kInt;

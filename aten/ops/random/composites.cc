@@ -14,11 +14,13 @@ Tensor noise_for(const Tensor& deviations, IntArrayRef sizes, TensorOptions opti
 }
 
 bool drops_nothing(const char* op, const Tensor& self, double p, bool train) {
+  self.defined_impl(op);
   shape::check_dropout_probability(op, p);
   return !train || p == 0 || self.numel() == 0;
 }
 
-// One factor for each channel of each sample: 0 or 1 / (1 - p).
+// One factor for each channel of each sample: 0 or 1 / (1 - p). A factor of 0 alone would not
+// remove an infinity or a NaN.
 Tensor channel_factors(const Tensor& self, double p) {
   TORCH_CHECK(self.dim() >= 2,
               "feature_dropout: Feature dropout requires at least 2 dimensions in the input, but "
@@ -70,11 +72,14 @@ void dropout_(const Tensor& self, double p, bool train) {
 
 Tensor feature_dropout(const Tensor& self, double p, bool train) {
   if (drops_nothing("feature_dropout", self, p, train)) return self;
-  return self * channel_factors(self, p);
+  const Tensor factors = channel_factors(self, p);
+  return self.masked_fill(factors.eq(0), 0).mul_(factors);
 }
 
 void feature_dropout_(const Tensor& self, double p, bool train) {
-  if (!drops_nothing("feature_dropout_", self, p, train)) self.mul_(channel_factors(self, p));
+  if (drops_nothing("feature_dropout_", self, p, train)) return;
+  const Tensor factors = channel_factors(self, p);
+  self.masked_fill_(factors.eq(0), 0).mul_(factors);
 }
 
 }  // namespace at::composite

@@ -42,6 +42,10 @@ TEST(MaxPool, ComparesLongsExactly) {
             big + 1);
 }
 
+TEST(MaxPool, RefusesUnsignedLongsWhichItWouldCompareAsSigned) {
+  EXPECT_ERROR(torch::max_pool1d(torch::ones({1, 2}, torch::kUInt64), 2), "not implemented");
+}
+
 TEST(MaxPool, OverwritingIndicesLeavesTheGradientAlone) {
   const Tensor x = row({1, 5, 7, 2}).requires_grad_();
   auto [values, indices] = torch::max_pool2d_with_indices(x, {1, 2});
@@ -111,6 +115,11 @@ TEST(AvgPool, LongWindowsStayAccurate) {
   }
 }
 
+TEST(AvgPool, AnExpandedInputBeyondTheMemoryThrows) {
+  const Tensor endless = row({1}).expand({1, 1, 1, int64_t{1} << 60});
+  EXPECT_THROW(torch::adaptive_avg_pool2d(endless, {1, 1}), c10::OutOfMemoryError);
+}
+
 TEST(AvgPool, DoesNotOverflowWhereTheMeanFits) {
   EXPECT_FLOAT_EQ(torch::avg_pool2d(torch::full({1, 3, 3}, 3e38), 3).item<float>(), 3e38F);
 }
@@ -124,6 +133,7 @@ TEST(AvgPool, AnInfinityReachesOnlyItsOwnWindows) {
 TEST(AvgPool, AnEmptyResultHasAZeroGradient) {
   const Tensor x = row({1, 2}).requires_grad_();
   torch::adaptive_avg_pool2d(x, {0, 2}).sum().backward();
+  torch::adaptive_avg_pool2d(x, {0, int64_t{1} << 60}).sum().backward();
   EXPECT_EQ(elements(x.grad()), (Doubles{0, 0}));
 }
 

@@ -169,6 +169,12 @@ TEST(Dropout, MasksAreUncorrelatedAcrossPositionsAndCalls) {
   }
 }
 
+TEST(Dropout, RefusesAnUndefinedTensorInPlace) {
+  Tensor undefined;
+  EXPECT_ERROR(torch::dropout_(undefined, 0.5, true), "undefined");
+  EXPECT_ERROR(torch::feature_dropout_(undefined, 0.5, true), "undefined");
+}
+
 TEST(Dropout, ReturnsItsInputWhenNotTraining) {
   Tensor x = leaf({1, 2});
   EXPECT_TRUE(torch::dropout(x, 0.5, false).is_same(x));
