@@ -1,6 +1,8 @@
 #include "taper/aten/ops/creation/composites.h"
 
 #include <cmath>
+#include <tuple>
+#include <utility>
 
 #include "taper/aten/core/device_guard.h"
 #include "taper/aten/core/visit_dtype.h"
@@ -34,11 +36,12 @@ ScalarType default_dtype_for(const Scalar& value) {
   return value.isFloatingPoint() ? get_default_dtype_as_scalartype() : value.type();
 }
 
+uint64_t distance(int64_t a, int64_t b) {
+  return static_cast<uint64_t>(std::max(a, b)) - static_cast<uint64_t>(std::min(a, b));
+}
+
 // Counts exactly, which a double cannot beyond 2^53. The arguments are checked.
 uint64_t count_integer_steps(int64_t start, int64_t end, int64_t step) {
-  const auto distance = [](int64_t a, int64_t b) {
-    return static_cast<uint64_t>(std::max(a, b)) - static_cast<uint64_t>(std::min(a, b));
-  };
   return start == end ? 0 : (distance(start, end) - 1) / distance(0, step) + 1;
 }
 
@@ -60,6 +63,16 @@ int64_t count_steps(const Scalar& start, const Scalar& end, const Scalar& step, 
   TORCH_CHECK(count < 0x1p53, "arange: invalid size, possible overflow: from ", start, " to ", end,
               " by ", step, " takes ", count, " elements");
   return static_cast<int64_t>(count);
+}
+
+// Spaces a vector of several Longs between ends that a double cannot hold. The whole part of the
+// step is added exactly, and only its fraction passes through doubles.
+void fill_between_longs(const Tensor& vector, int64_t start, int64_t end) {
+  const uint64_t span = distance(start, end), gaps = vector.numel() - 1;
+  const uint64_t whole = span / gaps;
+  internal::fill_steps(vector, start, static_cast<int64_t>(start < end ? whole : -whole));
+  const auto rest = static_cast<int64_t>(span % gaps);
+  vector.add_(at::linspace(0, start < end ? rest : -rest, vector.numel(), vector.options()));
 }
 
 }  // namespace
@@ -116,12 +129,21 @@ Tensor linspace(const Scalar& start, const Scalar& end, int64_t steps, TensorOpt
   TORCH_CHECK(steps >= 0, "linspace: number of steps must be non-negative, but is ", steps);
   const ScalarType dtype = options.scalar_type();
   if (dtype == kBool) fail_dtype("linspace", dtype);
+  // Throws unless the dtype holds both ends.
+  visit_storable(dtype, "linspace",
+                 [&]<class T>() { std::ignore = std::pair(start.to<T>(), end.to<T>()); });
   // An integer result runs between the integers that the ends convert to.
   const auto bound = [&](const Scalar& value) {
     return isIntegralType(dtype) ? static_cast<double>(value.toLong()) : value.toDouble();
   };
   const Tensor result = blank("linspace", steps, options);
-  internal::fill_between(result, bound(start), bound(end));
+  if (dtype != kLong || std::max(std::abs(bound(start)), std::abs(bound(end))) < 0x1p53) {
+    internal::fill_between(result, bound(start), bound(end));
+  } else if (steps > 1) {
+    fill_between_longs(result, start.toLong(), end.toLong());
+  } else {
+    result.fill_(start);
+  }
   return as_new(result);
 }
 

@@ -117,9 +117,10 @@ std::vector<Tensor> meshgrid_indexing(TensorList tensors, std::string_view index
 }
 
 std::vector<Tensor> broadcast_tensors(TensorList tensors) {
+  const char* op = "broadcast_tensors";
   DimVector sizes;
   for (const Tensor& tensor : tensors) {
-    sizes = broadcast_sizes("broadcast_tensors", sizes, tensor.sizes());
+    sizes = broadcast_sizes(op, sizes, tensor.defined_impl(op).sizes());
   }
   std::vector<Tensor> expanded(tensors.begin(), tensors.end());
   for (Tensor& tensor : expanded) {

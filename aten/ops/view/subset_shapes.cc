@@ -34,8 +34,12 @@ int64_t divide_up(int64_t count, int64_t divisor) {
   return count == 0 ? 0 : (count - 1) / divisor + 1;
 }
 
-std::vector<Geometry> equal_pieces(const TensorBase& self, int64_t dim, int64_t length,
-                                   int64_t count) {
+std::vector<Geometry> equal_pieces(const char* op, const TensorBase& self, int64_t dim,
+                                   int64_t length, int64_t count) {
+  // An empty or expanded tensor does not bound the count, and this many views take some 30 GB.
+  constexpr int64_t kMaxPieces = 1 << 26;
+  TORCH_CHECK(count <= kMaxPieces, op, ": cannot cut ", self.sizes(), " into ", count,
+              " tensors, as the most is ", kMaxPieces, "; take them one at a time with narrow");
   std::vector<Geometry> pieces;
   pieces.reserve(count);
   for (int64_t i = 0; i < count; ++i) {
@@ -143,7 +147,7 @@ std::vector<Geometry> split(const TensorBase& self, int64_t split_size, int64_t 
   const int64_t size = self.sizes()[dim];
   TORCH_CHECK(split_size > 0 || (split_size == 0 && size == 0), "split: split_size must be ",
               "positive, but got ", split_size, " for a dimension of size ", size);
-  return equal_pieces(self, dim, split_size, size == 0 ? 1 : divide_up(size, split_size));
+  return equal_pieces("split", self, dim, split_size, size == 0 ? 1 : divide_up(size, split_size));
 }
 
 std::vector<Geometry> chunk(const TensorBase& self, int64_t chunks, int64_t dim) {
@@ -151,7 +155,7 @@ std::vector<Geometry> chunk(const TensorBase& self, int64_t chunks, int64_t dim)
   TORCH_CHECK(chunks > 0, "chunk expects `chunks` to be greater than 0, but got ", chunks);
   const int64_t size = self.sizes()[dim];
   const int64_t length = divide_up(size, chunks);
-  return equal_pieces(self, dim, length, size == 0 ? chunks : divide_up(size, length));
+  return equal_pieces("chunk", self, dim, length, size == 0 ? chunks : divide_up(size, length));
 }
 
 std::vector<Geometry> split_with_sizes(const TensorBase& self, IntArrayRef split_sizes,
@@ -174,7 +178,7 @@ std::vector<Geometry> split_with_sizes(const TensorBase& self, IntArrayRef split
 
 std::vector<Geometry> unbind(const TensorBase& self, int64_t dim) {
   dim = existing_dim("unbind", self, dim);
-  std::vector<Geometry> pieces = equal_pieces(self, dim, 1, self.sizes()[dim]);
+  std::vector<Geometry> pieces = equal_pieces("unbind", self, dim, 1, self.sizes()[dim]);
   for (Geometry& piece : pieces) remove_dim(piece, dim);
   return pieces;
 }

@@ -54,6 +54,23 @@ TEST(Linspace, SpansARangeWiderThanADouble) {
             (Doubles{-1e308, 0, 1e308}));
 }
 
+TEST(Linspace, KeepsLargeLongsExact) {
+  const auto spaced = [](int64_t start, int64_t end, int64_t steps) {
+    return torch::linspace(start, end, steps, torch::kLong);
+  };
+  constexpr int64_t kOdd = (int64_t{1} << 55) + 1;
+  EXPECT_TRUE(spaced(kOdd, kOdd + 7, 3).equal(longs({kOdd, kOdd + 3, kOdd + 7})));
+  EXPECT_TRUE(spaced(kOdd, -kOdd, 3).equal(longs({kOdd, 0, -kOdd})));
+  EXPECT_TRUE(spaced(INT64_MAX, INT64_MIN, 2).equal(longs({INT64_MAX, INT64_MIN})));
+  EXPECT_TRUE(spaced(kOdd, 0, 1).equal(longs({kOdd})));
+}
+
+TEST(Linspace, RefusesAnEndThatTheDtypeCannotHold) {
+  for (const auto dtype : {torch::kByte, torch::kInt, torch::kHalf}) {
+    EXPECT_ERROR(torch::linspace(0, 1e10, 3, dtype), "overflow");
+  }
+}
+
 TEST(Fill, AcceptsAnExpandedTensorAndItsOwnElement) {
   const Tensor x = doubles({1, 2, 3});
   x.fill_(x[2]);

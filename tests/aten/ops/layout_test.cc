@@ -85,6 +85,7 @@ TEST(LayoutOps, ExtremeArgumentsAreExactOrThrow) {
 }
 
 TEST(LayoutOps, ErrorsNameTheRule) {
+  EXPECT_ERROR(torch::broadcast_tensors({counting({1}), Tensor()}), "undefined");
   const Tensor x = counting({2, 3});
   EXPECT_ERROR(torch::cat(std::vector<Tensor>()), "non-empty list");
   EXPECT_ERROR(torch::cat({x, Tensor()}), "undefined");

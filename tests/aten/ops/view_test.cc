@@ -68,6 +68,13 @@ TEST(ViewOps, SizesThatOverflowOrLeaveTheStorageThrow) {
   EXPECT_ERROR(four.view(Longs(65, 1)), "dimensions");
 }
 
+TEST(ViewOps, MorePiecesThanMemoryHoldsThrow) {
+  const Tensor endless = counting({1}).expand({INT64_MAX});
+  EXPECT_ERROR(endless.unbind(), "unbind: cannot cut");
+  EXPECT_ERROR(endless.split(2), "split: cannot cut");
+  EXPECT_ERROR(counting({0}).chunk(int64_t{1} << 32), "chunk: cannot cut");
+}
+
 TEST(ViewOps, ExtremeBoundsAndStepsAreClamped) {
   const Tensor x = counting({3, 2});
   EXPECT_EQ(elements(x.slice(0, 1, INT64_MAX, INT64_MAX)), (Doubles{2, 3}));
