@@ -22,6 +22,8 @@ FullDataLoaderOptions::FullDataLoaderOptions(const DataLoaderOptions& options)
                     " but must be at most ", kMaxWorkers);
   TORCH_CHECK_VALUE(workers == 0 || max_jobs > 0,
                     "DataLoader: max_jobs is 0 but must be at least 1 when there are workers");
+  TORCH_CHECK_VALUE(!timeout || timeout->count() >= 0, "DataLoader: timeout is ", timeout->count(),
+                    " ms but must not be negative; leave it out to wait without limit");
   TORCH_CHECK_VALUE(workers > 0 || !timeout,
                     "DataLoader: a timeout needs workers, since the loop cannot interrupt its own "
                     "loading; set workers or leave the timeout out");

@@ -127,6 +127,7 @@ size_t Prefetcher::start_epoch() {
   ++epoch_;
   requested_ = 0;
   exhausted_ = false;
+  sampler_error_ = nullptr;
   if (options_.workers > 0) request_ahead();
   return epoch_;
 }
@@ -141,7 +142,10 @@ Prefetcher::Batch Prefetcher::next(size_t epoch) {
     return job ? job(0) : nullptr;
   }
 
-  if (requested_ == 0) return nullptr;
+  if (requested_ == 0) {
+    if (sampler_error_) std::rethrow_exception(std::exchange(sampler_error_, nullptr));
+    return nullptr;
+  }
   const auto task = workers_->take(options_.enforce_ordering, options_.timeout);
   TORCH_CHECK(task, "Timeout in DataLoader queue while waiting for next batch (timeout was ",
               options_.timeout->count(), " ms)");
@@ -155,7 +159,13 @@ void Prefetcher::join() { workers_.reset(); }
 
 void Prefetcher::request_ahead() {
   while (!exhausted_ && requested_ < options_.max_jobs) {
-    if (Job job = next_job_()) {
+    Job job;
+    try {
+      job = next_job_();
+    } catch (...) {
+      sampler_error_ = std::current_exception();
+    }
+    if (job) {
       workers_->submit(std::move(job));
       ++requested_;
     } else {

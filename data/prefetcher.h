@@ -52,6 +52,7 @@ class Prefetcher {
   size_t epoch_ = 0;
   size_t requested_ = 0;  // Batches of this epoch that the loop has yet to take.
   bool exhausted_ = false;
+  std::exception_ptr sampler_error_;  // Waits for the loop to take the batches requested before it.
 };
 
 }  // namespace detail

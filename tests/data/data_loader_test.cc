@@ -102,6 +102,23 @@ TEST_P(AnyWorkers, ExceptionArrivesAfterTheEarlierBatches) {
   EXPECT_THAT(firsts, ElementsAre(0, 3));
 }
 
+TEST_P(AnyWorkers, SamplersExceptionArrivesAfterTheEarlierBatches) {
+  struct Flaky : SequentialSampler {
+    using SequentialSampler::SequentialSampler;
+    std::optional<Indices> next(size_t batch_size) override {
+      if (index() == 3) throw std::runtime_error("no fourth request");
+      return SequentialSampler::next(batch_size);
+    }
+  };
+  auto loader = make_data_loader(Numbers(9), Flaky(9), batches_of(1));
+  Indices firsts;
+  const auto loop = [&] {
+    for (const Indices& batch : *loader) firsts.push_back(batch[0]);
+  };
+  EXPECT_THAT(loop, ThrowsMessage<std::runtime_error>(HasSubstr("no fourth request")));
+  EXPECT_THAT(firsts, ElementsAre(0, 1, 2));
+}
+
 TEST_P(AnyWorkers, MisusedIteratorsThrow) {
   auto loader = in_order(Numbers(1), batches_of(1));
   auto stale = loader->begin();
@@ -170,10 +187,11 @@ TEST(DataLoader, MaxJobsBoundsHowFarItReadsAhead) {
 }
 
 TEST(DataLoader, RefusesOptionsThatItCannotHonour) {
-  for (const DataLoaderOptions& options :
-       std::vector<DataLoaderOptions>{DataLoaderOptions(0), DataLoaderOptions().workers(-1),
-                                      DataLoaderOptions().workers(1).max_jobs(0),
-                                      DataLoaderOptions().timeout(std::chrono::milliseconds(5))}) {
+  for (const DataLoaderOptions& options : std::vector<DataLoaderOptions>{
+           DataLoaderOptions(0), DataLoaderOptions().workers(-1),
+           DataLoaderOptions().workers(1).max_jobs(0),
+           DataLoaderOptions().workers(1).timeout(std::chrono::milliseconds::min()),
+           DataLoaderOptions().timeout(std::chrono::milliseconds(5))}) {
     EXPECT_THROW(in_order(Numbers(4), options), c10::ValueError);
   }
 }
