@@ -75,6 +75,21 @@ void write_back(const char* op, WriteForm form, TensorList destinations, TensorL
   }
 }
 
+void check_distinct(const char* op, TensorList destinations) {
+  for (size_t i = 0; i < destinations.size(); ++i) {
+    for (const Tensor& b : destinations.slice(0, i)) {
+      const Tensor& a = destinations[i];
+      if (!a.defined() || !b.defined()) continue;
+      // Tensors with gaps may interleave, as two columns do.
+      const bool collide = may_overlap(a, b) &&
+                           (a.data_ptr() == b.data_ptr() ||
+                            (a.is_non_overlapping_and_dense() && b.is_non_overlapping_and_dense()));
+      TORCH_CHECK(!collide && !a.is_same(b), op,
+                  ": two of the out tensors share memory; give each result its own");
+    }
+  }
+}
+
 void check_writable(const char* op, const TensorBase& tensor) {
   TORCH_CHECK(!has_internal_overlap(tensor), op,
               ": more than one element of the written-to tensor refers to a single memory location "

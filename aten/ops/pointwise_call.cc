@@ -1,10 +1,12 @@
 #include "taper/aten/ops/pointwise_call.h"
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "taper/aten/core/dim_order.h"
 #include "taper/aten/core/overlap.h"
+#include "taper/aten/core/visit_dtype.h"
 #include "taper/aten/ops/op_forms.h"
 #include "taper/aten/ops/promotion.h"
 
@@ -54,8 +56,20 @@ Dispatch dispatch_for(const PointwiseOp& op, ArrayRef<Operand> operands) {
   return dispatch;
 }
 
-// `uint8 < 300` is true, which computing in uint8 could not tell.
+bool overflows_or_vanishes(const Operand& operand, ScalarType dtype) {
+  if (operand.is_tensor()) return false;
+  const double exact = operand.scalar().toDouble();
+  const double rounded = visit_dtype<float, double, Half, BFloat16>(
+      dtype, "compare", [&]<class T>() -> double { return static_cast<T>(exact); });
+  return std::isinf(rounded) != std::isinf(exact) || (rounded == 0) != (exact == 0);
+}
+
+// `uint8 < 300` is true, which computing in uint8 could not tell. Nor could Half tell `0 < 1e-9`.
 ScalarType wide_enough_to_compare(ScalarType dtype, ArrayRef<Operand> operands) {
+  if (isFloatingType(dtype)) {
+    const auto is_lost = [&](const Operand& each) { return overflows_or_vanishes(each, dtype); };
+    return std::ranges::any_of(operands, is_lost) ? kDouble : dtype;
+  }
   if (!isIntegralType(dtype, /*include_bool=*/false)) return dtype;
   const bool fits = std::ranges::all_of(operands, [&](const Operand& operand) {
     if (operand.is_tensor()) return promoteTypes(dtype, operand.tensor().scalar_type()) == dtype;

@@ -23,10 +23,8 @@ const char* explanation(const Record& ours, const Record& theirs) {
   };
   const char* const overwritten = "modified by an inplace";
   if (!ours.error.empty() && !says(ours, overwritten)) return nullptr;
-  if (says(theirs, "multiple views")) return "LibTorch refuses writes among chunks";
-  // No program writes to a leaf that requires grad.
-  if (says(theirs, "a leaf Variable"))
-    return "LibTorch takes a view of a former constant for a leaf";
+  // This follows `retain_grad` on an op's second output, and a write to that.
+  if (says(theirs, "out != nullptr INTERNAL ASSERT")) return "LibTorch fails an internal assertion";
   if (!says(theirs, overwritten)) return nullptr;
   return ours.error.empty() ? "only LibTorch needs an overwritten tensor"
                             : "both need an overwritten tensor";
@@ -36,7 +34,7 @@ const char* explanation(const Record& ours, const Record& theirs) {
 
 void record_programs(std::ostream& file, int count) {
   for (int seed = 0; seed < count; ++seed) {
-    write(file, run_program(seed, Program::Mode::kWithoutOverlap));
+    write(file, run_program(seed, Program::Mode::kForLibTorch));
   }
 }
 

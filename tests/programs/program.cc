@@ -31,6 +31,10 @@ bool overlaps_itself(const Tensor& tensor) {
   return std::ssize(offsets) < tensor.numel();
 }
 
+bool is_among(const Tensor& tensor, const Tensors& list) {
+  return std::ranges::any_of(list, [&](const Tensor& each) { return each.is_same(tensor); });
+}
+
 // Doubles its argument in place, out of autograd's sight.
 struct Doubling : torch::autograd::Function<Doubling> {
   static Tensor forward(AutogradContext* ctx, Tensor x) {
@@ -64,7 +68,11 @@ int64_t Program::next(int64_t bound) {
 // Half the picks are among the latest values, which makes for long chains of views.
 Program::Value Program::pick() {
   const int64_t count = std::ssize(values_);
-  return values_[count - 1 - next(next(2) == 0 ? 2 : count)];
+  const Value& value = values_[count - 1 - next(next(2) == 0 ? 2 : count)];
+  // Until asked for this, LibTorch takes a view for a leaf if its base has only since got a
+  // history.
+  if (mode_ == Mode::kForLibTorch) value.tensor.grad_fn();
+  return value;
 }
 
 // Returns one of the values, or something made of it, that broadcasts to `sizes`.
@@ -95,6 +103,10 @@ Tensor Program::view_of(const Tensor& x) {
     case 6:
       return x.reshape({-1, size});
     case 7:
+      // LibTorch refuses writes among the pieces of a tensor.
+      if (mode_ == Mode::kForLibTorch) {
+        return coin == 0 ? x.slice(dim, size == 1 ? 0 : (size + 1) / 2) : x.select(dim, position);
+      }
       return coin == 0 ? x.chunk(2, dim).back() : x.unbind(dim)[position];
     case 8:
       return can_grow ? torch::broadcast_tensors({x.unsqueeze(-1), pattern({2}, 0)})[0]
@@ -167,8 +179,9 @@ Tensor Program::with_altered_gradient(const Tensor& fresh) {
 void Program::write_to(Tensor target) {
   if (overlaps_itself(target)) return;
   const Tensor other = fitted(target.sizes());
+  // LibTorch refuses some sources that overlap their target, and gives wrong values for others.
   const Tensor source =
-      mode_ == Mode::kWithoutOverlap && other.is_alias_of(target) ? other.clone() : other;
+      mode_ == Mode::kForLibTorch && other.is_alias_of(target) ? other.clone() : other;
   const int64_t coin = next(2);
   switch (next(12)) {
     case 0:
@@ -196,16 +209,17 @@ void Program::write_to(Tensor target) {
     case 10:
       return void(target.addcmul_(other.clone(), fitted(target.sizes()).clone(), 0.5));
     default:
-      // LibTorch leaves a retained gradient in the old shape, and then fails an internal assertion.
-      if (std::ranges::any_of(retaining_, [&](const Tensor& t) { return t.is_same(target); }))
-        return;
+      // LibTorch would leave a retained gradient, and later hooks, with the old shape.
+      if (is_among(target, retaining_) || is_among(target, hooked_)) return;
       return void(target.dim() < 2 ? target.unsqueeze_(0) : target.transpose_(0, 1));
   }
 }
 
 void Program::watch(const Tensor& tensor) {
   const bool retains = next(2) == 0;
-  if (retains) retaining_.push_back(tensor);
+  // LibTorch would put a view's second hook with its first, even after a write to the base.
+  if (!retains && tensor.is_view() && is_among(tensor, hooked_)) return;
+  (retains ? retaining_ : hooked_).push_back(tensor);
   if (!tensor.requires_grad()) return;
   if (retains) return tensor.retain_grad();
   tensor.register_hook([&seen = sightings_.emplace_back()](const Tensor& grad) {
@@ -226,7 +240,7 @@ Tensor Program::run(const Tensors& inputs, Mode mode) {
   state_ = seed_ * 0x9e3779b97f4a7c15ULL;
   mode_ = mode;
   next_anchor_ = 0;
-  retaining_.clear();
+  retaining_ = hooked_ = {};
   values_ = {{inputs[0], false},    {inputs[1], false},    {pattern({3, 4}, 5), true},
              {inputs[2] * 1, true}, {inputs[0] * 1, true}, {inputs[0].t() + inputs[1][0], true}};
   for (int step = 0; step < kSteps; ++step) {
@@ -237,6 +251,7 @@ Tensor Program::run(const Tensors& inputs, Mode mode) {
     } else if (choice < 5) {
       const Tensor fresh = computed_from(value.tensor);
       values_.push_back({alters_gradients() ? with_altered_gradient(fresh) : fresh, true});
+      if (alters_gradients()) hooked_.push_back(values_.back().tensor);
     } else if (choice == 5) {
       watch(value.tensor);
     } else if (value.is_writable) {

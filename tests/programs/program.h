@@ -17,8 +17,8 @@ class Program {
  public:
   enum class Mode : uint8_t {
     kAsWritten,
-    /// Copies the source of a write if it shares the target's memory, which LibTorch needs.
-    kWithoutOverlap,
+    /// The same mathematics, spelled so as to avoid what LibTorch refuses or gets wrong.
+    kForLibTorch,
     /// Runs in double, with each hook and `detach` replaced by arithmetic of the same slope. Those
     /// turn about the values of the first such run.
     kReference,
@@ -57,7 +57,7 @@ class Program {
   uint64_t seed_, state_ = 0;
   Mode mode_ = Mode::kAsWritten;
   std::vector<Value> values_;
-  Tensors anchors_, retaining_;
+  Tensors anchors_, retaining_, hooked_;
   size_t next_anchor_ = 0;
   std::deque<Tensor> sightings_;
 };

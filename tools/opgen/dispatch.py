@@ -49,6 +49,8 @@ def _autograd_branch(op: Op, form: Form) -> list[str]:
     ]
     differentiable = [tensor.name for tensor in op.differentiable_inputs]
     if form is Form.OUT:
+        if len(op.destinations) > 1:
+            lines.append(f"check_distinct({name}, {{{', '.join(op.destinations)}}});")
         lines += [
             f"if (tracks({tensor})) refuse_out({name}, {tensor});"
             for tensor in (*op.destinations, *differentiable)

@@ -24,7 +24,7 @@ class Rule:
     formula: str
     # Replaces `formula` under create_graph.
     twin: str | None = None
-    # Whether `twin` is a pointwise expression, whose numbers must be tensors too.
+    # Whether `twin` is a pointwise expression, whose operands must be tensors of one type.
     twin_is_pointwise: bool = False
 
 

@@ -90,24 +90,30 @@ class _Node:
                 condition, store = "true", f"call.store_list({edges[0]}, {{}});"
             plain = self._evaluate(rule.formula, store)
             if rule.twin:
-                twin = self._evaluate(rule.twin, store, numbers_as_tensors=rule.twin_is_pointwise)
+                twin = self._evaluate(rule.twin, store, lifts=rule.twin_is_pointwise)
                 plain = cpp.block("if (is_differentiating())", twin) + cpp.block("else", plain)
             lines += cpp.block(f"if ({condition})", body + plain)
         return lines
 
-    def _evaluate(self, formula: str, store: str, *, numbers_as_tensors: bool = False) -> list[str]:
+    def _evaluate(self, formula: str, store: str, *, lifts: bool = False) -> list[str]:
         lines = [
-            f"const auto {value.name} = {self._unpacked(value, numbers_as_tensors)};"
+            f"const auto {value.name} = {self._lifted(value) if lifts else self._unpacked(value)};"
             for value in self.saved
             if mentions(formula, value.name)
         ]
         return [*lines, store.format(formula)]
 
-    def _unpacked(self, value: Argument, numbers_as_tensors: bool) -> str:
+    def _lifted(self, value: Argument) -> str:
+        """An operand of a pointwise formula over tensors, as the fused kernel sees it."""
+        text = self._unpacked(value)
+        if value.name in self.op.masks:
+            return text
+        return f"lifted({text if value.is_tensor else f'at::scalar_tensor({text}, kDouble)'}, grad)"
+
+    def _unpacked(self, value: Argument) -> str:
         member, label = f"{value.name}_", f'*this, "{value.name}"'
         if not value.is_tensor:
-            number = f"{member}.get()"
-            return f"at::scalar_tensor({number}, kDouble)" if numbers_as_tensors else number
+            return f"{member}.get()"
         if value in self.outputs:
             return f"{member}.as_output({label}, {self.outputs.index(value)})"
         if value.name in self.edges:

@@ -8,8 +8,8 @@ namespace at::gradients {
 // Under `create_graph`, the slopes that the fused kernels use are computed over tensors.
 #include "taper/aten/ops/pointwise/math.h"
 
-/// `operand` in the type that the fused gradient computes in, for twins whose intermediates would
-/// wrap or overflow in its own.
+/// `operand` in the type that the fused gradient computes in. In its own, a twin could round, wrap
+/// or overflow where the fused one does not.
 Tensor lifted(const Tensor& operand, const Tensor& grad);
 
 /// `grad * factor`, without a pass over memory when the factor is 1.

@@ -240,5 +240,23 @@ TEST(Pointwise, RefusesArgumentsItCannotHonour) {
   EXPECT_THROW(torch::silu(ints), c10::Error);
 }
 
+TEST(Pointwise, ComparingWithANumberThatTheDtypeWouldLoseGivesTheTrueAnswer) {
+  const Tensor halves = doubles({0, 0.1, INFINITY}).to(torch::kHalf);
+  EXPECT_EQ(elements(halves < 1e-9), (Doubles{1, 0, 0}));
+  EXPECT_EQ(elements(halves > 1e6), (Doubles{0, 0, 1}));
+  EXPECT_EQ(elements(halves == 0.1), (Doubles{0, 1, 0}));
+  EXPECT_EQ(elements(halves.to(torch::kFloat) == 1e300), (Doubles{0, 0, 0}));
+}
+
+TEST(Pointwise, CreateGraphPutsAKinkWhereTheFusedGradientDoes) {
+  for (const auto dtype : {torch::kFloat, torch::kHalf}) {
+    const Tensor x = torch::full({}, 0.1, dtype).requires_grad_();
+    for (const Tensor& y : {x.clamp_min(0.1), x.clamp_max(0.1), torch::threshold(x, 0.1, 0)}) {
+      EXPECT_EQ(elements(torch::autograd::grad({y}, {x}, {}, true, /*create_graph=*/true)[0]),
+                elements(torch::autograd::grad({y}, {x}, {}, true)[0]));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace expectations
