@@ -41,6 +41,13 @@ bool AccumulateGrad::fits(const Tensor& owner) const {
   return input_metadata(0).describes(owner) && owner.strides() == IntArrayRef(owner_strides_);
 }
 
+void AccumulateGrad::follow_strides(const Tensor& owner) {
+  if (!input_metadata(0).describes(owner)) return;
+  const std::lock_guard lock(mutex_);
+  owner_strides_ = owner.strides();
+  layout_ = Spec::like(owner);
+}
+
 intrusive_ptr<AccumulateGrad> AccumulateGrad::successor_for(const Tensor& owner) {
   auto successor = make_intrusive<AccumulateGrad>(owner);
   const std::lock_guard lock(mutex_);

@@ -28,6 +28,9 @@ class AccumulateGrad final : public Node {
   /// Whether `owner` still has the sizes, strides, dtype and device that this node was made for.
   bool fits(const Tensor& owner) const;
 
+  /// Lays later gradients out like `owner`, if its strides are all that has changed.
+  void follow_strides(const Tensor& owner);
+
   /// Hands the gradient and hooks to a node that fits `owner`. This one throws from then on.
   intrusive_ptr<AccumulateGrad> successor_for(const Tensor& owner);
 

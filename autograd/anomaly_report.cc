@@ -1,5 +1,7 @@
 #include "taper/autograd/anomaly_report.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "taper/aten/core/grad_mode.h"
 #include "taper/autograd/call_stack.h"
 #include "taper/autograd/graph_walk.h"
@@ -11,11 +13,15 @@ struct ForwardTrace {
   // The op's own node, which the traced one is or owns.
   const Node* op = nullptr;
   CallStack stack;
+  // For a node that a backward pass has recorded, the ops that it descends from, latest first.
+  std::vector<std::pair<std::string, CallStack>> ancestors;
   bool received_nan = false;
   bool returned_nan = false;
 };
 
 namespace {
+
+thread_local const ForwardTrace* running = nullptr;
 
 bool has_nan(const Tensor& tensor) {
   const AutoDispatchBelowAutograd untracked;
@@ -33,8 +39,15 @@ ForwardTrace& trace_of(Node& node) {
   return *trace;
 }
 
-std::string call_site(const ForwardTrace& trace) {
-  return str("The op of ", trace.op->name(), " was called at:\n", trace.stack.to_string());
+void add_call_site(Error& error, const Node& node) {
+  const ForwardTrace* trace = find_trace(node);
+  if (!trace) return;
+  error.add_context(
+      str("The op of ", trace->op->name(), " was called at:\n", trace->stack.to_string()));
+  for (const auto& [name, stack] : trace->ancestors) {
+    error.add_context(
+        str("That was within ", name, ", whose op was called at:\n", stack.to_string()));
+  }
 }
 
 // A NaN in a gradient often comes from one in the forward pass, many ops earlier. Returns the
@@ -63,13 +76,25 @@ void trace_output(Node& node, const Tensor& output, const Node& op) {
   if (!trace.op) {
     trace.op = &op;
     trace.stack = CallStack::current();
+    if (running) {
+      trace.ancestors = running->ancestors;
+      trace.ancestors.emplace(trace.ancestors.begin(), running->op->name(), running->stack);
+    }
   }
   trace.received_nan = op.hooks() && op.hooks()->trace && op.hooks()->trace->received_nan;
   trace.returned_nan |= has_nan(output);
 }
 
-void add_call_site(Error& error, const Node& node) {
-  if (const ForwardTrace* trace = find_trace(node)) error.add_context(call_site(*trace));
+void run_traced(Node& node, const BackwardCall& call) {
+  const absl::Cleanup restore = [outer = std::exchange(running, find_trace(node))] {
+    running = outer;
+  };
+  try {
+    node.run(call);
+  } catch (Error& error) {
+    add_call_site(error, node);
+    throw;
+  }
 }
 
 void check_for_nan(const Node& node, size_t edge, const Tensor& gradient) {

@@ -14,8 +14,8 @@ void trace_input(Node& node, const Tensor& input);
 /// Notes an output, and where the op was called. `op` is `node` itself, or the one that it wraps.
 void trace_output(Node& node, const Tensor& output, const Node& op);
 
-/// Adds where the op was called to an error from its backward, if that is known.
-void add_call_site(Error& error, const Node& node);
+/// Runs a node. An error from it, or from a node that it records, says where its op was called.
+void run_traced(Node& node, const BackwardCall& call);
 /// Throws if `gradient`, which `node` sends along an edge, holds a NaN.
 void check_for_nan(const Node& node, size_t edge, const Tensor& gradient);
 

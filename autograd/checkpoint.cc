@@ -1,6 +1,8 @@
 #include "taper/autograd/checkpoint.h"
 
-#include <algorithm>
+#include <absl/cleanup/cleanup.h>
+
+#include <cmath>
 #include <mutex>
 #include <utility>
 
@@ -14,22 +16,42 @@
 namespace torch::autograd::detail {
 namespace {
 
-// The second run reads whatever the function captures, and no version counter guards a tensor that
-// no op has saved, or a module's mode. A sample of the results shows whether any of that matters.
-Tensor sample_of(const Tensor& result) {
-  constexpr int64_t kSamples = 256;
-  if (!result.defined()) return {};
-  const AutoDispatchBelowAutograd untracked;
-  // An odd step does not keep hitting one column of a matrix whose width is a power of two.
-  return result.flatten().slice(0, 0, result.numel(), (result.numel() / kSamples) | 1).clone();
-}
+// The second run reads whatever the function captures, and no version counter guards a module's
+// mode or a tensor that no op has saved. This is what remains of a saved tensor to show such a
+// change.
+class Fingerprint {
+ public:
+  explicit Fingerprint(const Tensor& tensor) {
+    if (!tensor.is_floating_point()) {
+      sum_ = norm_ = tensor.sum();
+      return;
+    }
+    const ScalarType wide = compute_type(tensor.scalar_type());
+    sum_ = tensor.sum(wide);
+    norm_ = tensor.norm(2, wide);
+    // A library's kernels may round differently from run to run.
+    slack_ = tensor.scalar_type() == kDouble ? 1e-14 : tensor.scalar_type() == kFloat ? 1e-6 : 1e-3;
+  }
 
-bool agree(const Tensor& sample, const Tensor& earlier) {
-  if (sample.sizes() != earlier.sizes() || sample.scalar_type() != earlier.scalar_type())
-    return false;
-  // A library's sums may be ordered differently from run to run.
-  const double slack = sample.scalar_type() == kDouble ? 1e-10 : 1e-5;
-  return !sample.defined() || sample.allclose(earlier, slack, slack, /*equal_nan=*/true);
+  bool matches(const Fingerprint& other) const {
+    const auto sum = sum_.item<double>(), norm = norm_.item<double>();
+    const auto is_close = [&](double value, const Tensor& tensor) {
+      const auto rival = tensor.item<double>();
+      if (!std::isfinite(value)) return std::isnan(value) ? std::isnan(rival) : value == rival;
+      return std::abs(value - rival) <= slack_ * (std::abs(value) + norm);
+    };
+    return is_close(sum, other.sum_) && is_close(norm, other.norm_);
+  }
+
+ private:
+  Tensor sum_, norm_;
+  double slack_ = 0;
+};
+
+// Both runs must save the same tensors, even if a parameter is frozen or thawed between them.
+auto saving_all() {
+  return absl::Cleanup(
+      [outer = std::exchange(thread_state.saves_all, true)] { thread_state.saves_all = outer; });
 }
 
 // One call of a function. Its ops make their usual nodes, but the tensors that they save are kept
@@ -38,8 +60,8 @@ bool agree(const Tensor& sample, const Tensor& earlier) {
 class Region final : public Node {
  public:
   Region(ListFunction f, TensorList inputs) : Node("checkpoint"), f_(std::move(f)) {
-    add_edge(inputs);
     inputs_.save(inputs);
+    for (const Tensor& input : inputs) requires_grad_.push_back(input.requires_grad());
   }
 
   variable_list run_first(const variable_list& inputs) {
@@ -51,11 +73,11 @@ class Region final : public Node {
     const std::vector<uint32_t> before = versions();
     const SavedTensorsHooks hooks([&](const Tensor& tensor) { return keep(tensor); });
     const Take take(Take::kFirst, draws_);
+    const auto all = saving_all();
     variable_list outputs = f_(inputs);
     TORCH_CHECK(versions() == before,
                 "checkpoint: the function has written to its input, so it cannot run again; use an "
                 "op that is not in place, or clone the input");
-    for (const Tensor& output : outputs) samples_.push_back(sample_of(output));
     // Until now the values were at hand, for a function that calls backward itself.
     forget();
     return outputs;
@@ -63,8 +85,10 @@ class Region final : public Node {
 
  private:
   struct Slot {
+    Fingerprint fingerprint;
     Tensor value;
     bool is_wanted = true;
+    bool is_verified = true;
   };
 
   // A node's hold on one slot.
@@ -73,7 +97,8 @@ class Region final : public Node {
         : region(intrusive_ptr<Region>::reclaim_copy(owner)), index(position) {}
     ~Claim() {
       const std::lock_guard lock(region->mutex_);
-      region->slots_[index] = {Tensor(), false};
+      region->slots_[index].value.reset();
+      region->slots_[index].is_wanted = false;
     }
 
     intrusive_ptr<Region> region;
@@ -84,7 +109,7 @@ class Region final : public Node {
 
   Unpacker keep(const Tensor& tensor) {
     const std::lock_guard lock(mutex_);
-    slots_.push_back({tensor});
+    slots_.push_back({Fingerprint(tensor), tensor});
     return [claim = std::make_shared<Claim>(this, slots_.size() - 1)] {
       return claim->region->fetch(claim->index);
     };
@@ -98,26 +123,37 @@ class Region final : public Node {
       when_past(sequence_nr(),
                 [self = intrusive_ptr<Region>::reclaim_copy(this)] { self->forget(); });
     }
-    return slots_[index].value;
+    Slot& slot = slots_[index];
+    slot.is_verified = slot.is_verified || slot.fingerprint.matches(Fingerprint(slot.value));
+    check_same(slot.is_verified);
+    return slot.value;
   }
 
   void run_again() {
     const InferenceMode recording(false);
-    const variable_list inputs = inputs_.as_input(*this, "input", 0);
+    variable_list inputs = inputs_.as_constant(*this, "input");
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (requires_grad_[i]) inputs[i] = inputs[i].detach().requires_grad_();
+    }
     variable_list values;
     const SavedTensorsHooks hooks([&](const Tensor& tensor) {
       values.push_back(tensor);
       return Unpacker([tensor] { return tensor; });
     });
     const Take take(Take::kRepeat, draws_);
-    variable_list samples;
-    for (const Tensor& output : f_(inputs)) samples.push_back(sample_of(output));
-    TORCH_CHECK(values.size() == slots_.size() && std::ranges::equal(samples, samples_, agree),
-                "checkpoint: the function gave other results when backward ran it again; a tensor "
-                "that it captures, or a module's mode, has changed since the forward pass");
+    const auto all = saving_all();
+    f_(inputs);
+    check_same(values.size() == slots_.size());
     for (size_t i = 0; i < slots_.size(); ++i) {
       if (slots_[i].is_wanted) slots_[i].value = std::move(values[i]);
+      slots_[i].is_verified = false;
     }
+  }
+
+  static void check_same(bool is_same) {
+    TORCH_CHECK(is_same,
+                "checkpoint: the function gave other results when backward ran it again; a tensor "
+                "that it captures, or a module's mode, has changed since the forward pass");
   }
 
   void forget() {
@@ -127,8 +163,8 @@ class Region final : public Node {
 
   ListFunction f_;
   SavedTensors inputs_;
+  std::vector<bool> requires_grad_;
   DrawLog draws_;
-  variable_list samples_;
   // The second run can free a node of the first, and so a claim.
   std::recursive_mutex mutex_;
   std::vector<Slot> slots_;

@@ -14,7 +14,7 @@ variable_list checkpoint(ListFunction f, const variable_list& inputs);
 }  // namespace detail
 
 /// Returns `f(inputs...)`, a tensor or a list, without keeping what its ops save for backward.
-/// Backward runs `f` again, with the same random draws, and throws if its results have changed.
+/// Backward runs `f` again, with the same random draws, and throws if those have changed.
 ///
 /// The inputs are tensors, or one list of them. `f` is kept until the graph is freed, and whatever
 /// it captures by reference must live until the last backward.

@@ -154,11 +154,7 @@ void overwrite_dual(const char* op, const Tensor& self, const Tensor& result) {
     c10::detail::set_regarded(kTangentFlag, false);
     write_back(op, WriteForm::kInPlace, self, result);
   }
-  if (!is_differentiable(self.scalar_type())) return;
-  for (const DualLevel* level : visible_levels()) {
-    const OutsideLevel outside(*level);
-    assign_tangent(self, *level, tangent_of(result, *level));
-  }
+  if (is_differentiable(self.scalar_type())) copy_tangents(self, result);
 }
 
 }  // namespace torch::autograd

@@ -64,12 +64,7 @@ void run_watched(Node& node, const BackwardCall& call) {
     hooks->run_pre_hooks(node, call.grads);
     if (!hooks->after.empty()) received.assign(call.grads, call.grads + node.num_inputs());
   }
-  try {
-    node.run(call);
-  } catch (Error& error) {
-    add_call_site(error, node);
-    throw;
-  }
+  run_traced(node, call);
   for (size_t i = 0; i < node.num_outputs(); ++i) {
     Tensor& result = call.results[i];
     if (!call.needs[i]) result.reset();
@@ -78,7 +73,7 @@ void run_watched(Node& node, const BackwardCall& call) {
     result = conformed(std::move(result), edge.function->input_metadata(edge.input_nr), &node);
     if (AnomalyMode::is_enabled()) check_for_nan(node, i, result);
   }
-  if (!received.empty()) hooks->run_post_hooks(node, call.results, received);
+  if (!received.empty()) hooks->run_post_hooks(node, call.results, std::move(received));
 }
 
 // All the state of a pass lives here and none on the nodes, so passes may share nodes.
@@ -226,7 +221,7 @@ class Executor {
     const NodeHooks* hooks = node.hooks();
     if (hooks) {
       hooks->run_tensor_hooks(grads);
-      if (runs || !captures) hooks->fill_retained(grads);
+      hooks->fill_retained(grads);
     }
     if (captures) {
       for (const size_t i : targets_[&node]) captured_[i] = grads[pass_.targets[i].input_nr];

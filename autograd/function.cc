@@ -6,10 +6,13 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
+#include <ranges>
 
 #include "taper/aten/ops/tracking.h"
 #include "taper/autograd/dual_call.h"
 #include "taper/autograd/history.h"
+#include "taper/autograd/node_hooks.h"
 
 namespace torch::autograd {
 namespace {
@@ -22,6 +25,9 @@ std::optional<size_t> position_of(const Tensor& tensor, TensorList list) {
       std::ranges::find_if(list, [&](const Tensor& t) { return t.is_same(tensor); });
   return found == list.end() ? std::nullopt : std::optional<size_t>(found - list.begin());
 }
+
+bool is_tracked(const Tensor& tensor) { return (flags_of(tensor) & kAutogradFlags) != 0; }
+Tensor untracked(const Tensor& tensor) { return is_tracked(tensor) ? tensor.detach() : tensor; }
 
 // `forward` may return a tensor that lives on elsewhere, so the history goes on a new handle.
 Tensor new_handle(const Tensor& output, TensorList inputs, TensorList outputs, bool is_dual) {
@@ -47,10 +53,13 @@ variable_list AutogradContext::get_saved_variables() const {
   // Users look at `requires_grad()` of these, so they get their history in any grad mode.
   const AutoGradMode with_history(true);
   variable_list tensors;
-  for (const auto& [value, history, output_nr] : node_.saved_) {
+  for (const auto& [value, history, output_nr, leaf, leaf_storage] : node_.saved_) {
     const std::string name = "tensor " + std::to_string(tensors.size());
     tensors.push_back(output_nr ? value.as_output(node_, name.c_str(), *output_nr)
                                 : value.with_history(node_, name.c_str(), history));
+    if (leaf.defined() && leaf.storage().is_alias_of(leaf_storage) && leaf.is_leaf()) {
+      tensors.back() = leaf;
+    }
   }
   return tensors;
 }
@@ -61,6 +70,14 @@ bool AutogradContext::needs_input_grad(size_t index) const {
   if (!node_.edges_are_as_in_libtorch()) return true;
   return running.first == &node_ ? running.second->needs[index]
                                  : node_.should_compute_output(index) || node_.has_dual_inputs_;
+}
+
+bool AutogradContext::needs_input_grad(
+    std::initializer_list<std::pair<size_t, size_t>> ranges) const {
+  return std::ranges::any_of(ranges, [&](const auto& range) {
+    return std::ranges::any_of(std::views::iota(range.first, std::max(range.first, range.second)),
+                               [&](size_t index) { return needs_input_grad(index); });
+  });
 }
 
 void FunctionArguments::add_tensors(TensorList tensors, bool is_vector) {
@@ -120,11 +137,17 @@ variable_list FunctionNode::finish(const FunctionArguments& arguments, variable_
     // `forward` may have written through a pointer.
     dirty.defined_impl("mark_dirty").bump_version();
   }
-  if (!leads_anywhere() && !has_dual_inputs_) return outputs;
+  if (!leads_anywhere() && !has_dual_inputs_) {
+    for (Tensor& output : outputs) {
+      if (!position_of(output, context_.dirty_)) output = untracked(output);
+    }
+    return outputs;
+  }
 
   variable_list wrapped;
   for (const Tensor& output : outputs) wrapped.push_back(wrap_output(output, inputs, outputs));
   for (const Tensor& tensor : context_.to_save_) save(tensor, inputs, outputs, wrapped);
+  note_outputs_in_saved_data(outputs, wrapped);
   if (has_dual_inputs_) push_tangents(inputs, outputs, wrapped);
   return wrapped;
 }
@@ -138,8 +161,7 @@ Tensor FunctionNode::wrap_output(const Tensor& output, TensorList inputs, Tensor
   const bool is_dirty = position_of(output, context_.dirty_).has_value();
   if (is_constant(output)) {
     add_input(output);
-    if (is_dirty) return output.detach_();
-    return (flags_of(output) & kAutogradFlags) != 0 ? output.detach() : output;
+    return is_dirty && is_tracked(output) ? output.detach_() : untracked(output);
   }
   if (is_dirty && leads_anywhere()) {
     check_inplace("mark_dirty", output);
@@ -167,6 +189,46 @@ void FunctionNode::save(const Tensor& tensor, TensorList inputs, TensorList outp
     return saved.value.save_output(wrapped[*output]);
   }
   saved.value.save(tensor);
+  if (saved.history.is_valid() && tensor.is_leaf()) {
+    saved.leaf = tensor;
+    saved.leaf_storage = tensor.storage();
+  }
+}
+
+// Note [Outputs in saved_data]
+// A second derivative needs such a tensor to have its history, but then the node would own itself.
+// So it has the history only while `backward` runs.
+void FunctionNode::note_outputs_in_saved_data(TensorList outputs, TensorList wrapped) {
+  for (const auto& [key, value] : context_.saved_data) {
+    if (!value.isTensor() && !value.isTensorList()) continue;
+    for (const Tensor& tensor :
+         value.isTensor() ? variable_list{value.toTensor()} : value.toTensorVector()) {
+      const std::optional<size_t> output = position_of(tensor, outputs);
+      if (!output || is_constant(tensor) || is_tracked(tensor) ||
+          tensor.is_same(wrapped[*output])) {
+        continue;
+      }
+      outputs_in_saved_data_.emplace_back(tensor, *output);
+      if (!has_dual_inputs_) continue;
+      prepare_tangents(wrapped[*output]);
+      share_tangents(tensor, wrapped[*output]);
+    }
+  }
+}
+
+variable_list FunctionNode::call_backward(variable_list grads) {
+  if (outputs_in_saved_data_.empty() || !GradMode::is_enabled() || !leads_anywhere()) {
+    return backward_(&context_, std::move(grads));
+  }
+  static std::recursive_mutex lending;
+  const std::lock_guard lock(lending);
+  const absl::Cleanup take_back = [&] {
+    for (const auto& [tensor, output_nr] : outputs_in_saved_data_) attach(tensor, {});
+  };
+  for (const auto& [tensor, output_nr] : outputs_in_saved_data_) {
+    attach(tensor, {intrusive_ptr<Node>::reclaim_copy(this), output_nr});
+  }
+  return backward_(&context_, std::move(grads));
 }
 
 void FunctionNode::push_tangents(TensorList inputs, TensorList outputs, variable_list wrapped) {
@@ -178,6 +240,7 @@ void FunctionNode::push_tangents(TensorList inputs, TensorList outputs, variable
   call.apply([&](TensorList given) {
     variable_list tangents;
     for (size_t i = 0; i < given.size(); ++i) tangents.push_back(call.or_zeros(given, i));
+    std::ranges::for_each(tangents, make_private);
     tangents = jvp_(&context_, std::move(tangents));
     TORCH_CHECK(tangents.size() == wrapped.size(), "the jvp of ", name(), " returned ",
                 tangents.size(), " tangents for ", wrapped.size(), " outputs");
@@ -194,10 +257,10 @@ void FunctionNode::backward(const BackwardCall& call) {
   const absl::Cleanup restore = [outer = std::exchange(running, {this, &call})] {
     running = outer;
   };
-  variable_list results =
-      backward_(&context_, context_.materialize_grads_
-                               ? zero_filled(call.grads)
-                               : variable_list(call.grads, call.grads + num_inputs()));
+  std::for_each_n(call.grads, num_inputs(), make_private);
+  variable_list results = call_backward(context_.materialize_grads_
+                                            ? zero_filled(call.grads)
+                                            : variable_list(call.grads, call.grads + num_inputs()));
   const size_t slots = slot_count(/*opens_vectors=*/true);
   while (results.size() > slots && !results.back().defined()) results.pop_back();
   const bool opens_vectors = results.size() == slots;
@@ -217,7 +280,11 @@ void FunctionNode::backward(const BackwardCall& call) {
 }
 
 void FunctionNode::release_variables() {
-  for (Saved& saved : saved_) saved.value.release();
+  for (Saved& saved : saved_) {
+    saved.value.release();
+    saved.leaf.reset();
+    saved.leaf_storage = {};
+  }
 }
 
 }  // namespace torch::autograd

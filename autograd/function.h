@@ -37,6 +37,8 @@ class AutogradContext {
 
   /// Whether a gradient is wanted for an input. Only tensor arguments count towards `index`.
   bool needs_input_grad(size_t index) const;
+  /// Whether one is wanted for any input in some half-open ranges.
+  bool needs_input_grad(std::initializer_list<std::pair<size_t, size_t>> ranges) const;
 
   /// Anything else that `backward` needs.
   std::unordered_map<std::string, IValue> saved_data;
@@ -107,6 +109,9 @@ class FunctionNode final : public Node {
     // One of the two says where the tensor came from. An edge to this node would be a cycle.
     Edge history;
     std::optional<uint32_t> output_nr;
+    // A leaf comes back as itself while it has this storage, so that backward can use its `grad()`.
+    Tensor leaf;
+    Storage leaf_storage;
   };
 
   void backward(const BackwardCall& call) override;
@@ -116,6 +121,8 @@ class FunctionNode final : public Node {
   bool is_constant(const Tensor& output) const;
   Tensor wrap_output(const Tensor& output, TensorList inputs, TensorList outputs);
   void save(const Tensor& tensor, TensorList inputs, TensorList outputs, TensorList wrapped);
+  void note_outputs_in_saved_data(TensorList outputs, TensorList wrapped);
+  variable_list call_backward(variable_list grads);
   void push_tangents(TensorList inputs, TensorList outputs, variable_list wrapped);
   size_t slot_count(bool opens_vectors) const;
   bool edges_are_as_in_libtorch() const;
@@ -126,6 +133,7 @@ class FunctionNode final : public Node {
   std::vector<FunctionArguments::Group> groups_;
   bool has_dual_inputs_;
   std::vector<Saved> saved_;
+  std::vector<std::pair<Tensor, uint32_t>> outputs_in_saved_data_;
 };
 
 namespace detail {

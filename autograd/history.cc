@@ -31,8 +31,15 @@ void refresh_view(const Tensor& view) {
   TensorImpl& impl = *view.unsafeGetTensorImpl();
   if (!impl.has_stale_history()) return;
   const Tensor base(impl.base());
-  // After `set_data` on the base, the view is alone with the old memory.
-  if (base.requires_grad() && base.is_alias_of(view)) {
+  if (!base.requires_grad()) {
+    if (find_meta(view)) attach(view, {});
+  } else if (!base.is_alias_of(view)) {
+    // The view is alone with the old memory. Only a leaf is sure to have had no write recorded.
+    TORCH_CHECK(
+        !history_of(base).is_valid(),
+        "A view has been modified inplace, and set_data has parted it from its base, so its "
+        "history is lost; make the view again");
+  } else {
     TORCH_CHECK(impl.view_origin() == ViewOrigin::kDefault, describe(impl.view_origin()),
                 " and its base or another view of its base has been modified inplace; clone or "
                 "detach the view before the write");

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "taper/autograd/function_hook.h"
 
@@ -11,13 +13,24 @@ namespace torch::autograd {
 
 /// Where a gradient goes: to one of the gradients that a node receives.
 struct Edge {
+  Edge() = default;
+  Edge(intrusive_ptr<Node> node, uint32_t number) : function(std::move(node)), input_nr(number) {}
+
   bool is_valid() const { return function.defined(); }
+  bool operator==(const Edge& other) const {
+    return function == other.function && input_nr == other.input_nr;
+  }
+  bool operator!=(const Edge& other) const { return !(*this == other); }
 
   intrusive_ptr<Node> function;
   uint32_t input_nr = 0;
 };
 
-using edge_list = SmallVector<Edge, 2>;
+/// A `std::vector<Edge>` in LibTorch.
+struct edge_list : SmallVector<Edge, 2> {
+  using SmallVector::SmallVector;
+  operator std::vector<Edge>() const { return {begin(), end()}; }
+};
 
 /// What the gradient of a tensor must look like.
 struct InputMetadata {

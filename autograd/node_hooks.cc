@@ -7,13 +7,6 @@
 namespace torch::autograd {
 namespace {
 
-// A hook may write to its argument, which must not reach others that hold the same gradient.
-void make_private(Tensor& grad) {
-  if (grad.defined() && !(is_unshared(grad) && grad.is_non_overlapping_and_dense())) {
-    grad = grad.clone();
-  }
-}
-
 void check_replacement(const Tensor& replacement, const InputMetadata& wanted) {
   TORCH_CHECK(!replacement.defined() || wanted.describes(replacement),
               "backward: a hook has changed the size or type of a gradient from ", wanted, " to ",
@@ -27,6 +20,12 @@ void check_count(const Node& node, const variable_list& replacements, size_t wan
 }
 
 }  // namespace
+
+void make_private(Tensor& grad) {
+  if (grad.defined() && !(is_unshared(grad) && grad.is_non_overlapping_and_dense())) {
+    grad = grad.clone();
+  }
+}
 
 void NodeHooks::run_tensor_hooks(Tensor* grads) const {
   for (const auto& [input_nr, hook] : on_tensors.snapshot()) {
@@ -58,8 +57,8 @@ void NodeHooks::run_pre_hooks(const Node& node, Tensor* grads) const {
 }
 
 // The engine checks these as it delivers them.
-void NodeHooks::run_post_hooks(const Node& node, Tensor* results,
-                               const variable_list& grads) const {
+void NodeHooks::run_post_hooks(const Node& node, Tensor* results, variable_list grads) const {
+  std::ranges::for_each(grads, make_private);
   for (const auto& hook : after.snapshot()) {
     std::for_each_n(results, node.num_outputs(), make_private);
     variable_list replacements = (*hook)({results, results + node.num_outputs()}, grads);

@@ -71,6 +71,9 @@ class HookList {
   size_t next_key_ = 0;
 };
 
+/// Prepares a gradient for a user's code, whose writes must not reach others that hold it too.
+void make_private(Tensor& grad);
+
 struct ForwardTrace;
 
 /// What few nodes have attached to them. The lists are in the order in which they run.
@@ -89,7 +92,7 @@ class NodeHooks {
   /// Passes them through `before`.
   void run_pre_hooks(const Node& node, Tensor* grads) const;
   /// Passes the gradients that the node sends through `after`.
-  void run_post_hooks(const Node& node, Tensor* results, const variable_list& grads) const;
+  void run_post_hooks(const Node& node, Tensor* results, variable_list grads) const;
 
   void stop_retaining(const AccumulateGrad* accumulator);
 

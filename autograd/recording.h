@@ -27,7 +27,7 @@ auto unrecorded(Op& op, const Args&... args) {
 
 /// Whether the node may be asked for the gradient at an edge. Forward mode asks for any.
 inline bool may_need(const Node& node, size_t edge) {
-  return node.next_edges()[edge].is_valid() || sees_tangents();
+  return node.next_edges()[edge].is_valid() || sees_tangents() || thread_state.saves_all;
 }
 
 /// Whether either mode is differentiating what a node computes.

@@ -10,7 +10,7 @@
 namespace torch::autograd {
 namespace {
 
-// Guards the levels' sets of members, since a dual tensor may die on any thread.
+// Guards which tensors have tangents at which levels. Threads may share a tensor, or free it.
 constinit std::mutex membership;
 
 Tensor base_or_self(const Tensor& tensor) {
@@ -20,7 +20,9 @@ Tensor base_or_self(const Tensor& tensor) {
 }
 
 intrusive_ptr<Tangents> tangents_of(const Tensor& tensor) {
-  const AutogradMeta* meta = find_meta(base_or_self(tensor));
+  const Tensor base = base_or_self(tensor);
+  const std::lock_guard lock(membership);
+  const AutogradMeta* meta = find_meta(base);
   return meta ? meta->tangents : nullptr;
 }
 
@@ -59,8 +61,9 @@ Tangents::~Tangents() {
 }
 
 Tangents::Entry* Tangents::find(const DualLevel& level) {
-  Entry* entry = std::ranges::find(entries_, &level, &Entry::level);
-  return entry == entries_.end() ? nullptr : entry;
+  const std::lock_guard lock(membership);
+  const auto entry = std::ranges::find(entries_, &level, &Entry::level);
+  return entry == entries_.end() ? nullptr : &*entry;
 }
 
 Tangents::Entry& Tangents::find_or_add(const DualLevel& level, const Tensor& base) {
@@ -71,12 +74,11 @@ Tangents::Entry& Tangents::find_or_add(const DualLevel& level, const Tensor& bas
 }
 
 void Tangents::end_level(const DualLevel& level) {
-  variable_list dropped;  // They may have tangents of their own, and die outside the lock.
+  std::list<Entry> dropped;  // They may have tangents of their own, and die outside the lock.
   const std::lock_guard lock(membership);
   for (Tangents* member : level.members_) {
-    Entry* entry = member->find(level);
-    dropped.push_back(std::move(entry->values));
-    member->entries_.erase(entry);
+    std::list<Entry>& entries = member->entries_;
+    dropped.splice(dropped.end(), entries, std::ranges::find(entries, &level, &Entry::level));
   }
 }
 
@@ -105,7 +107,9 @@ void assign_tangent(const Tensor& tensor, const DualLevel& level, Tensor tangent
   if (!tangent.defined() && !tangent_of(tensor, level).defined()) return;
   const Tensor base = base_or_self(tensor);
   prepare_tangents(base);
-  base.unsafeGetTensorImpl()->set_flags(kTangentFlag, true);
+  if ((base.impl().flags() & kTangentFlag) == 0) {
+    base.unsafeGetTensorImpl()->set_flags(kTangentFlag, true);
+  }
   Tangents::Entry& entry = tangents_of(base)->find_or_add(level, base);
   const Tensor& model = entry.values.defined() ? entry.values : base;
   if (is_whole(tensor, entry, model)) {
@@ -120,7 +124,16 @@ void assign_tangent(const Tensor& tensor, const DualLevel& level, Tensor tangent
   tangent.defined() ? window.copy_(tangent) : window.zero_();
 }
 
+void copy_tangents(const Tensor& tensor, const Tensor& source) {
+  for (const DualLevel* level : visible_levels()) {
+    const OutsideLevel outside(*level);
+    assign_tangent(tensor, *level, tangent_of(source, *level));
+  }
+}
+
 void share_tangents(const Tensor& alias, const Tensor& source) {
+  // Most tensors have no autograd state at all, and backward should not take a lock for them.
+  if (!source.impl().base() && !find_meta(source)) return;
   intrusive_ptr<Tangents> tangents = tangents_of(source);
   if (!tangents) return;
   meta_of(alias).tangents = std::move(tangents);
@@ -128,7 +141,9 @@ void share_tangents(const Tensor& alias, const Tensor& source) {
 }
 
 void prepare_tangents(const Tensor& tensor) {
-  intrusive_ptr<Tangents>& tangents = meta_of(base_or_self(tensor)).tangents;
+  const Tensor base = base_or_self(tensor);
+  const std::lock_guard lock(membership);
+  intrusive_ptr<Tangents>& tangents = meta_of(base).tangents;
   if (!tangents) tangents = make_intrusive<Tangents>();
 }
 

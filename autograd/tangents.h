@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/autograd/dual_level.h"
@@ -32,7 +33,8 @@ class Tangents final : public intrusive_ptr_target {
   static void end_level(const DualLevel& level);
 
  private:
-  SmallVector<Entry, 1> entries_;
+  // Each thread adds and erases the entries of its own levels, and holds on to them meanwhile.
+  std::list<Entry> entries_;
 };
 
 /// Whether ops on this thread propagate tangents.
@@ -60,6 +62,9 @@ Tensor tangent_of(const Tensor& tensor, const DualLevel& level);
 /// Makes `tangent`, which may be broadcast, of another dtype or undefined for zero, that of
 /// `tensor`. It may be adopted, and is called outside `level`.
 void assign_tangent(const Tensor& tensor, const DualLevel& level, Tensor tangent);
+
+/// Gives `tensor` a copy of each tangent of `source`, and zero where that has none.
+void copy_tangents(const Tensor& tensor, const Tensor& source);
 
 /// Lets `alias`, which has the memory of `source` but not its base, see its tangents.
 void share_tangents(const Tensor& alias, const Tensor& source);

@@ -19,6 +19,8 @@ struct ThreadState {
   DualLevel* level;
   /// Where saved tensors go, or null if their nodes keep them.
   const Packer* packer;
+  /// Whether a node saves what any of its gradients would need, and not just the wanted ones.
+  bool saves_all;
 };
 
 [[gnu::tls_model("initial-exec")]] extern __thread ThreadState thread_state;

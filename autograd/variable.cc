@@ -28,9 +28,14 @@ class Variables final : public VariableHooks {
                 "set_data: data set to a tensor that requires gradients must be floating point or "
                 "complex dtype, but got ",
                 source.scalar_type());
+    // A stale view needs its base to bring its history up to date.
+    if (impl.view_origin() == ViewOrigin::kDefault) history_of(self);
     impl.set_data(source);
     impl.set_base(nullptr, ViewOrigin::kDefault);
     drop_tangents(self);
+    if (AutogradMeta* meta = find_meta(self); meta && meta->accumulator) {
+      meta->accumulator->follow_strides(self);
+    }
     refit_accumulator(self);
   }
 
@@ -57,11 +62,15 @@ class Variables final : public VariableHooks {
     TORCH_CHECK(!requires_grad || !any_flagged(kInferenceFlag, self),
                 "set_requires_grad: Setting requires_grad=True on inference tensor outside "
                 "InferenceMode is not allowed; clone it to get a normal tensor");
-    if (!is_leaf(self)) return;
+    if (!is_leaf(self) || (!requires_grad && is_view(self) && !self.requires_grad())) return;
     TensorImpl& impl = *self.unsafeGetTensorImpl();
     // Its views must derive their histories from the new leaf, not from a base that has none.
-    if (impl.base()) share_tangents(self, self);
-    impl.set_base(nullptr, ViewOrigin::kDefault);
+    if (is_view(self)) {
+      const Tensor as_view = self.detach();
+      share_tangents(as_view, self);
+      impl.set_base(nullptr, ViewOrigin::kDefault);
+      copy_tangents(self, as_view);
+    }
     impl.set_flags(kRequiresGradFlag, requires_grad);
     if (requires_grad) accumulator_of(self);
     if (AutogradMeta* meta = find_meta(self); meta && meta->accumulator) {
@@ -167,6 +176,10 @@ Edge impl::gradient_edge(const Tensor& tensor) { return autograd::gradient_edge(
 intrusive_ptr<Node> impl::grad_accumulator(const Tensor& leaf) {
   TORCH_CHECK(leaf.is_leaf(), "grad_accumulator: only a leaf has one; use grad_fn()");
   return gradient_edge(leaf).function;
+}
+
+intrusive_ptr<Node> impl::try_get_grad_accumulator(const Tensor& tensor) {
+  return tensor.is_leaf() ? grad_accumulator(tensor) : nullptr;
 }
 
 void impl::set_name(const Tensor& tensor, const std::string& name) {

@@ -11,6 +11,8 @@ namespace impl {
 Edge gradient_edge(const Tensor& tensor);
 /// Returns the node that adds to `leaf.grad()`, or null if the leaf does not require grad.
 intrusive_ptr<Node> grad_accumulator(const Tensor& leaf);
+/// The same, but null for any other tensor too.
+intrusive_ptr<Node> try_get_grad_accumulator(const Tensor& tensor);
 /// Sets `tensor.name()`.
 void set_name(const Tensor& tensor, const std::string& name);
 /// Tells autograd of a write that it has not seen, such as one through `data_ptr`.

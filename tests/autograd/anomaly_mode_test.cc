@@ -65,4 +65,11 @@ TEST(AnomalyMode, GuardsRestoreTheEarlierState) {
   EXPECT_FALSE(AnomalyMode::is_enabled());
 }
 
+TEST(AnomalyMode, TracesASecondDerivativeToTheOriginalOp) {
+  const DetectAnomalyGuard guard;
+  const Tensor x = leaf({0}), slope = grad({root_of(x)}, {x}, {}, {}, /*create_graph=*/true)[0];
+  EXPECT_THAT(backward_error(slope.clamp_max(1)),
+              AllOf(HasSubstr("within SqrtBackward0"), HasSubstr("root_of")));
+}
+
 }  // namespace

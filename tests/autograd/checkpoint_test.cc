@@ -120,4 +120,24 @@ TEST(Checkpoint, LongChainIsFreedWithoutRecursion) {
   EXPECT_THAT(elements(x.grad()), ElementsAre(1));
 }
 
+TEST(Checkpoint, NoticesASmallChangeToOneColumn) {
+  const Tensor x = torch::ones({256, 3}).requires_grad_(), bias = torch::zeros({3});
+  const Tensor y = checkpoint([&](const Tensor& t) { return (t + bias).sin() * 1e-6; }, x);
+  bias[1].fill_(1e-3);
+  EXPECT_ERROR(y.sum().backward(), "other results");
+}
+
+TEST(Checkpoint, SurvivesFreezingBetweenTheRunsAndHooksItsInputOnce) {
+  const Tensor x = leaf({1}), a = leaf({2}), b = doubles({5});
+  const auto f = [&](const Tensor& t) {
+    t.register_hook([](const Tensor& grad) { return grad * 3; });
+    return t * a * b;
+  };
+  const Tensor y = checkpoint(f, x);
+  a.requires_grad_(false);
+  b.requires_grad_(true);
+  y.backward();
+  EXPECT_THAT(elements(x.grad()), ElementsAre(30));
+}
+
 }  // namespace

@@ -174,4 +174,14 @@ TEST(ForwardMode, GradientOfADualComputationHasATangent) {
   EXPECT_THAT(elements(level.tangent(x.grad())), ElementsAre(20));
 }
 
+TEST(ForwardMode, ViewThatBecomesALeafTakesItsTangentAlong) {
+  const DualLevel level;
+  const Tensor base = level.make_dual(doubles({1, 2, 3}), doubles({4, 5, 6}));
+  const Tensor view = base.slice(0, 1, 3).requires_grad_();
+  EXPECT_THAT(elements(level.tangent(view)), ElementsAre(5, 6));
+  const DualLevel inner;
+  inner.set_tangent(view, doubles({7, 8}));
+  EXPECT_FALSE(inner.tangent(base * 2).defined());
+}
+
 }  // namespace

@@ -156,4 +156,102 @@ TEST(Function, BackwardNestsDeeply) {
   EXPECT_EQ(elements(x.grad()), Doubles{3001});
 }
 
+// Differentiates a graph of its own, which it keeps among its saved tensors.
+struct InnerGraph : Function<InnerGraph> {
+  static Tensor forward(AutogradContext* ctx, const Tensor& x) {
+    const torch::AutoGradMode on(true);
+    const Tensor inner = x.detach().requires_grad_(), y = inner * inner;
+    ctx->save_for_backward({inner, y});
+    return y.detach();
+  }
+  static variable_list backward(AutogradContext* ctx, variable_list grads) {
+    const variable_list saved = ctx->get_saved_variables();
+    saved[1].backward(grads[0]);
+    return {saved[0].grad()};
+  }
+};
+
+TEST(Function, SavedLeafComesBackAsItself) {
+  const Tensor x = leaf({1, 2});
+  InnerGraph::apply(x).sum().backward();
+  EXPECT_EQ(elements(x.grad()), (Doubles{2, 4}));
+}
+
+struct ExpInSavedData : Function<ExpInSavedData> {
+  static Tensor forward(AutogradContext* ctx, const Tensor& x) {
+    ctx->saved_data["y"] = x.exp();
+    return ctx->saved_data["y"].toTensor();
+  }
+  static variable_list backward(AutogradContext* ctx, variable_list grads) {
+    return {grads[0] * ctx->saved_data["y"].toTensor()};
+  }
+};
+
+TEST(Function, OutputInSavedDataGivesSecondDerivativesAndNoCycle) {
+  const auto f = [](const Tensor& x) { return ExpInSavedData::apply(x); };
+  const Tensor x = leaf({0.5}), y = f(x);
+  EXPECT_TRUE(torch::autograd::gradgradcheck(
+      f, x, {}, torch::autograd::GradcheckOptions().check_forward_ad(true)));
+  grad({y}, {x}, {}, {}, /*create_graph=*/true);
+  EXPECT_EQ(y.grad_fn().use_count(), 1);
+}
+
+// Passes its input on, counts its calls, and writes to the derivatives that it is given.
+struct Careless : Function<Careless> {
+  static variable_list forward(AutogradContext* ctx, const Tensor& x, const Tensor& count) {
+    ctx->mark_dirty({count.add_(1)});
+    return {x, count};
+  }
+  static variable_list backward(AutogradContext*, variable_list grads) {
+    return {grads[0].mul_(2), Tensor()};
+  }
+  static variable_list jvp(AutogradContext*, variable_list tangents) {
+    return {tangents[0].mul_(2), Tensor()};
+  }
+};
+
+TEST(Function, ItsWritesToDerivativesReachNoOtherBranch) {
+  const Tensor x = leaf({1}), counts = longs({0, 0});
+  const auto f = [&](const Tensor& t) { return t.clone() + Careless::apply(t, counts[1])[0]; };
+  EXPECT_EQ(elements(grad({f(x)}, {x})[0]), Doubles{3});
+  EXPECT_EQ(elements(torch::autograd::jvp(f, x, doubles({1})).second), Doubles{3});
+  EXPECT_EQ(elements(counts), (Doubles{0, 2}));
+  const torch::NoGradGuard no_grad;
+  EXPECT_FALSE(Careless::apply(x, counts[0])[0].requires_grad());
+}
+
+// Multiplies the sum of a list by a factor. Without `opens`, it treats the list as LibTorch does.
+template <class List>
+struct ScaledSum : Function<ScaledSum<List>> {
+  static Tensor forward(AutogradContext* ctx, List terms, const Tensor& factor, bool opens) {
+    ctx->save_for_backward({terms[0] + terms[1], factor});
+    ctx->saved_data["opens"] = opens;
+    return (terms[0] + terms[1]) * factor;
+  }
+  static variable_list backward(AutogradContext* ctx, variable_list grads) {
+    const variable_list saved = ctx->get_saved_variables();
+    if (!ctx->saved_data["opens"].toBool()) {
+      return {Tensor(), ctx->needs_input_grad(0) ? grads[0] * saved[0] : Tensor(), Tensor()};
+    }
+    const Tensor each = ctx->needs_input_grad({{0, 2}}) ? grads[0] * saved[1] : Tensor();
+    return {each, each, grads[0] * saved[0], Tensor()};
+  }
+};
+
+TEST(Function, TakesListsOfTensors) {
+  const variable_list terms = {doubles({1}), leaf({2})};
+  const Tensor factor = leaf({10});
+  const auto gradients = [&](const Tensor& y) {
+    return grad({y}, {terms[1], factor}, {}, {}, false, true);
+  };
+  using torch::TensorList;
+  EXPECT_EQ(elements(torch::cat(
+                gradients(ScaledSum<TensorList>::apply(TensorList(terms), factor, true)))),
+            (Doubles{10, 3}));
+  EXPECT_EQ(elements(torch::cat(gradients(ScaledSum<variable_list>::apply(terms, factor, true)))),
+            (Doubles{10, 3}));
+  EXPECT_EQ(elements(gradients(ScaledSum<variable_list>::apply(terms, factor, false))[1]),
+            Doubles{3});
+}
+
 }  // namespace

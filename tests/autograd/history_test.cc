@@ -226,4 +226,42 @@ TEST(Hooks, MustKeepTheSizes) {
   EXPECT_ERROR(x.sum().backward(), "changed the size");
 }
 
+TEST(Views, StayViewsWhenToldNotToRequireGrad) {
+  const Tensor base = doubles({0, 0, 0}), view = base.slice(0, 0, 2), w = leaf({1, 2});
+  view.requires_grad_(false).copy_(w);
+  base.sum().backward();
+  EXPECT_EQ(elements(w.grad()), (Doubles{1, 1}));
+}
+
+TEST(Views, NeverKeepAHistoryThatAWriteHasOutdated) {
+  const auto after = [](const auto& step) {
+    const Tensor x = leaf({1, 2}), base = x * 1, view = base.slice(0, 0, 1);
+    base.mul_(3);
+    step(base, view);
+    (view.sum() + (x * 0).sum()).backward();
+    return elements(x.grad());
+  };
+  EXPECT_EQ(after([](auto, auto view) { view.set_data(view.data().clone()); }), (Doubles{3, 0}));
+  EXPECT_EQ(after([](auto base, auto) { base.detach_(); }), (Doubles{0, 0}));
+  EXPECT_ERROR(after([](auto base, auto) { base.set_data(base.data().clone()); }),
+               "history is lost");
+}
+
+TEST(Views, ExpandedAndStridedOnesFollowWrites) {
+  const Tensor x = leaf({1, 2, 3}), base = x * 1;
+  const Tensor wide = base.expand({2, 3}), windows = base.as_strided({2, 2}, {1, 1});
+  wide[1].slice(0, 1, 2).mul_(10);
+  windows[1][1].mul_(100);
+  (wide.sum() + windows.sum()).backward();
+  EXPECT_EQ(elements(x.grad()), (Doubles{3, 40, 300}));
+}
+
+TEST(History, SetDataMayChangeTheStridesBeforeBackward) {
+  const Tensor x = counting({2, 2}).requires_grad_(), y = (x * counting({2, 2})).sum();
+  x.set_data(x.data().t().contiguous().t());
+  y.backward();
+  EXPECT_EQ(elements(x.grad()), (Doubles{0, 1, 2, 3}));
+  EXPECT_EQ(x.grad().strides(), x.strides());
+}
+
 }  // namespace

@@ -92,4 +92,17 @@ TEST(Threads, CheckpointReplaysItsDrawsWhileOthersDraw) {
   EXPECT_THAT(elements(shared.grad()), ElementsAre(150 * kThreads));
 }
 
+TEST(Threads, GiveOneParameterTangentsOfTheirOwn) {
+  const Tensor weight = leaf({2});
+  const auto slope = [&](double direction) {
+    const DualLevel level;
+    level.set_tangent(weight, doubles({direction}));
+    return level.tangent(weight * 2).item<double>();
+  };
+  slope(1);
+  in_threads([&](int k) {
+    for (int i = 0; i < 500; ++i) EXPECT_EQ(slope(k), 2 * k);
+  });
+}
+
 }  // namespace

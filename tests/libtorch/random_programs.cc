@@ -23,8 +23,6 @@ const char* explanation(const Record& ours, const Record& theirs) {
   };
   const char* const overwritten = "modified by an inplace";
   if (!ours.error.empty() && !says(ours, overwritten)) return nullptr;
-  // This follows `retain_grad` on an op's second output, and a write to that.
-  if (says(theirs, "out != nullptr INTERNAL ASSERT")) return "LibTorch fails an internal assertion";
   if (!says(theirs, overwritten)) return nullptr;
   return ours.error.empty() ? "only LibTorch needs an overwritten tensor"
                             : "both need an overwritten tensor";

@@ -154,7 +154,8 @@ Tensor Program::computed_from(const Tensor& x) {
     case 8:
       return x.dim() == 0 || x.numel() > kMostElements / 2 ? x / 2 : torch::cat({x, x * 0.5}, -1);
     case 9:
-      return saved(SineAndCosine::apply(x)[coin]);
+      // LibTorch can crash after a write to a second output that retains its gradient.
+      return coin == 0 ? saved(SineAndCosine::apply(x)[0]) : SineAndCosine::apply(x)[1].clone();
     default:
       const bool narrows = mixes_dtypes() && coin == 0 && mode_ != Mode::kReference;
       return x.to(narrows ? torch::kFloat : torch::kDouble, /*non_blocking=*/false, /*copy=*/true);
