@@ -2,6 +2,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
+
 #include "taper/aten/core/grad_mode.h"
 #include "taper/autograd/history.h"
 #include "taper/autograd/thread_state.h"
@@ -44,8 +46,31 @@ void SavedTensor::save(const Tensor& tensor) {
   version_ = impl.version();
   if (sees_tangents() || tensor.is_inference() || thread_state.packer) [[unlikely]]
     return save_specially(tensor);
-  value_ = make_intrusive<TensorImpl>(impl, impl.geometry());
-  state_ = State::kHeld;
+  const Geometry& geometry = impl.geometry();
+  const bool is_plain = impl.is_contiguous() && impl.layout() == kStrided &&
+                        (impl.flags() & kLazyFlags) == 0 &&
+                        geometry.sizes.size() <= sizes_.size() && impl.numel() > 0 &&
+                        geometry.offset + impl.numel() <= UINT32_MAX;
+  if (!is_plain) {
+    value_ = make_intrusive<TensorImpl>(impl, geometry);
+    state_ = State::kHeld;
+    return;
+  }
+  value_ = impl.version_counter();
+  state_ = State::kInParts;
+  dtype_ = impl.scalar_type();
+  rank_ = static_cast<uint8_t>(geometry.sizes.size());
+  storage_ = impl.storage();
+  offset_ = static_cast<uint32_t>(geometry.offset);
+  std::ranges::copy(geometry.sizes, sizes_.begin());
+}
+
+Tensor SavedTensor::assemble() const {
+  Geometry geometry{{sizes_.begin(), sizes_.begin() + rank_}, DimVector(rank_, 1), offset_};
+  for (int d = rank_ - 1; d > 0; --d) geometry.strides[d - 1] = geometry.strides[d] * sizes_[d];
+  return Tensor(make_intrusive<TensorImpl>(
+      storage_, dtype_, std::move(geometry),
+      intrusive_ptr<VersionCounter>::reclaim_copy(static_cast<VersionCounter*>(value_.get()))));
 }
 
 void SavedTensor::save_specially(const Tensor& tensor) {
@@ -76,12 +101,16 @@ void SavedTensor::save_copy(const Tensor& tensor) { save(tensor.detach().clone()
 void SavedTensor::release() {
   if (state_ != State::kUndefined) state_ = State::kReleased;
   value_.reset();
+  storage_ = {};
 }
 
 Tensor SavedTensor::as_constant(const Node& owner, const char* name) const {
-  if (state_ != State::kHeld) [[unlikely]]
+  if (state_ != State::kInParts && state_ != State::kHeld) [[unlikely]]
     return unpack(owner, name);
-  Tensor value(intrusive_ptr<TensorImpl>::reclaim_copy(static_cast<TensorImpl*>(value_.get())));
+  Tensor value =
+      state_ == State::kInParts
+          ? assemble()
+          : Tensor(intrusive_ptr<TensorImpl>::reclaim_copy(static_cast<TensorImpl*>(value_.get())));
   if (const uint32_t version = value.impl().version(); version != version_) {
     throw_modified(owner, name, InputMetadata(value), version, version_);
   }
@@ -106,10 +135,12 @@ Tensor SavedTensor::unpack(const Node& owner, const char* name) const {
 Tensor SavedTensor::with_history(const Node& owner, const char* name, const Edge& history) const {
   Tensor value = as_constant(owner, name);
   if (!GradMode::is_enabled() || !history.is_valid()) return value;
-  const Tensor tracked = alias_of(value);
-  share_tangents(tracked, value);
-  attach(tracked, history);
-  return tracked;
+  if (state_ == State::kHeld) {
+    const Tensor held = std::exchange(value, alias_of(value));
+    share_tangents(value, held);
+  }
+  attach(value, history);
+  return value;
 }
 
 Tensor SavedTensor::as_output(Node& owner, const char* name, uint32_t output_nr) const {

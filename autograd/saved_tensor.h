@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -9,8 +10,8 @@ namespace torch::autograd {
 
 /// A tensor's value, kept by a node for its backward.
 ///
-/// It holds an alias without history, never the tensor itself. A later in-place op can make that
-/// tensor own this node, and the two would then keep each other alive.
+/// It holds the memory without the history, and never the tensor itself. A later in-place op can
+/// make that tensor own this node, and the two would then keep each other alive.
 class SavedTensor {
  public:
   /// Keeps `tensor`, which may be undefined, and notes its version.
@@ -33,15 +34,23 @@ class SavedTensor {
   Tensor as_output(Node& owner, const char* name, uint32_t output_nr) const;
 
  private:
-  enum class State : uint8_t { kUndefined, kHeld, kPacked, kReleased };
+  enum class State : uint8_t { kUndefined, kInParts, kHeld, kPacked, kReleased };
 
   void save_specially(const Tensor& tensor);
+  Tensor assemble() const;
   Tensor unpack(const Node& owner, const char* name) const;
 
-  // The alias, or what a pack hook made of it.
+  // The version counter, the alias, or what a pack hook made of it.
   intrusive_ptr<intrusive_ptr_target> value_;
   uint32_t version_ = 0;
   State state_ = State::kUndefined;
+
+  // An alias is larger than a node, so a plain tensor is kept as these parts instead.
+  ScalarType dtype_ = ScalarType::Undefined;
+  uint8_t rank_ = 0;
+  Storage storage_;
+  uint32_t offset_ = 0;
+  std::array<uint32_t, 3> sizes_;
 };
 
 /// A list of saved tensors.

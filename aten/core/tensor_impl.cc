@@ -8,14 +8,15 @@ namespace c10 {
 
 TensorImpl::TensorImpl() : version_(make_intrusive<VersionCounter>()), geometry_{{0}, {1}} {}
 
-TensorImpl::TensorImpl(Storage storage, ScalarType dtype, Geometry geometry)
+TensorImpl::TensorImpl(Storage storage, ScalarType dtype, Geometry geometry,
+                       intrusive_ptr<VersionCounter> version)
     : flags_(detail::disregarded_flags & kInferenceFlag),
       itemsize_(static_cast<uint8_t>(elementSize(dtype))),
       dtype_(dtype),
       device_(storage.device()),
       backend_(device_.is_cpu() ? Backend::CPU : backend_of(device_.type(), Layout::Strided)),
       storage_(std::move(storage)),
-      version_(make_intrusive<VersionCounter>()),
+      version_(std::move(version)),
       geometry_(std::move(geometry)) {
   refresh_cached_properties();
 }

@@ -44,7 +44,8 @@ struct AutogradMetaInterface : intrusive_ptr_target {};
 class TensorImpl : public intrusive_ptr_target {
  public:
   /// Trusts its arguments; `at::wrap_storage` checks them.
-  TensorImpl(Storage storage, ScalarType dtype, Geometry geometry);
+  TensorImpl(Storage storage, ScalarType dtype, Geometry geometry,
+             intrusive_ptr<VersionCounter> version = make_intrusive<VersionCounter>());
 
   /// Views the memory of `source` with its dtype, lazy bits and version, but none of its history.
   TensorImpl(const TensorImpl& source, Geometry geometry);
