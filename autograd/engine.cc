@@ -18,11 +18,13 @@ namespace torch::autograd {
 namespace {
 
 using TaskId = uint32_t;
+using Ready = std::pair<uint64_t, TaskId>;
 constexpr TaskId kNoTask = UINT32_MAX;
 constexpr uint64_t kAtOnce = UINT64_MAX;
+constexpr size_t kTypicalLeaves = 24;
 
 // Sums a gradient over the dimensions that were broadcast, and gives it the tensor's dtype.
-Tensor conformed(Tensor grad, const InputMetadata& wanted, const Node* producer) {
+[[gnu::noinline]] Tensor converted(Tensor grad, const InputMetadata& wanted, const Node* producer) {
   const auto blame = [&] { return producer ? producer->name() : "the caller"; };
   if (grad.sizes() != IntArrayRef(wanted.sizes)) {
     TORCH_CHECK(is_expandable_to(wanted.sizes, grad.sizes()), "backward: ", blame(),
@@ -39,11 +41,15 @@ Tensor conformed(Tensor grad, const InputMetadata& wanted, const Node* producer)
   return grad;
 }
 
+void conform(Tensor& grad, const InputMetadata& wanted, const Node* producer) {
+  if (!wanted.describes(grad)) grad = converted(std::move(grad), wanted, producer);
+}
+
 bool is_scratch(const Tensor& tensor) {
   return is_unshared(tensor) && tensor.impl().flags() == 0 && tensor.is_non_overlapping_and_dense();
 }
 
-void add_into(Tensor& sum, Tensor term) {
+void add_into(Tensor& sum, Tensor&& term) {
   if (!sum.defined()) {
     sum = std::move(term);
   } else if (!GradMode::is_enabled() && is_scratch(sum)) {
@@ -70,7 +76,7 @@ void run_watched(Node& node, const BackwardCall& call) {
     if (!call.needs[i]) result.reset();
     if (!result.defined()) continue;
     const Edge& edge = node.next_edge(i);
-    result = conformed(std::move(result), edge.function->input_metadata(edge.input_nr), &node);
+    conform(result, edge.function->input_metadata(edge.input_nr), &node);
     if (AnomalyMode::is_enabled()) check_for_nan(node, i, result);
   }
   if (!received.empty()) hooks->run_post_hooks(node, call.results, std::move(received));
@@ -97,10 +103,11 @@ class Executor {
       targets_[target].push_back(i);
       oldest_ = std::min(oldest_, target->sequence_nr());
     }
+    ids_.reserve(kTypicalLeaves);
     SmallVector<TaskId, 2> roots;
     for (const Edge& root : pass_.roots) roots.push_back(discover(root));
     for (size_t i = 0; i < roots.size(); ++i) {
-      if (roots[i] != kNoTask) deliver(roots[i], pass_.roots[i], pass_.seeds[i], nullptr);
+      if (roots[i] != kNoTask) deliver(roots[i], pass_.roots[i], Tensor(pass_.seeds[i]), nullptr);
     }
     while (!ready_.empty()) {
       const auto [priority, id] = ready_.top();
@@ -199,11 +206,11 @@ class Executor {
     return expect(root_id);
   }
 
-  void deliver(TaskId id, const Edge& edge, Tensor grad, const Node* producer) {
+  void deliver(TaskId id, const Edge& edge, Tensor&& grad, const Node* producer) {
     Task& task = tasks_[id];
     if (grad.defined()) {
-      add_into(grads_[task.first_grad + edge.input_nr],
-               conformed(std::move(grad), task.node->input_metadata(edge.input_nr), producer));
+      conform(grad, task.node->input_metadata(edge.input_nr), producer);
+      add_into(grads_[task.first_grad + edge.input_nr], std::move(grad));
     }
     // The latest op runs first, which frees activations in the reverse order of their making.
     // Leaves take their gradients at once.
@@ -241,6 +248,8 @@ class Executor {
     for (size_t i = 0; i < results.size(); ++i) {
       if (successors[i] == kNoTask) continue;
       deliver(successors[i], node.next_edges()[i], std::move(results[i]), &node);
+      // The next result may be this tensor too, and is unshared only once this handle has gone.
+      results[i].reset();
     }
   }
 
@@ -248,10 +257,11 @@ class Executor {
   uint64_t oldest_;
   absl::flat_hash_map<const Node*, SmallVector<size_t, 1>> targets_;
   absl::flat_hash_map<const Node*, TaskId> ids_;
-  std::vector<Task> tasks_;
-  std::vector<TaskId> successors_;
-  variable_list grads_;
-  std::priority_queue<std::pair<uint64_t, TaskId>> ready_;
+  // A small graph's pass allocates nothing for these.
+  SmallVector<Task, 64> tasks_;
+  SmallVector<TaskId, 128> successors_;
+  SmallVector<Tensor, 64> grads_;
+  std::priority_queue<Ready, SmallVector<Ready, 16>> ready_;
   std::multimap<uint64_t, std::function<void()>> actions_;
   variable_list captured_;
 };

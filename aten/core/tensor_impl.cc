@@ -59,7 +59,7 @@ void TensorImpl::set_base(intrusive_ptr<TensorImpl> base, ViewOrigin origin) {
   mark_history_fresh();
 }
 
-void TensorImpl::refresh_cached_properties() {
+[[gnu::always_inline]] inline void TensorImpl::refresh_cached_properties() {
   int64_t numel = 1;
   bool contiguous = true;
   for (size_t d = geometry_.sizes.size(); d-- > 0;) {

@@ -136,8 +136,9 @@ Spec result_spec(const PointwiseOp& op, ArrayRef<Operand> operands, ScalarType c
   return Spec::strided(sizes, dense_strides_in(sizes, fastest_first(sizes, lists)), dtype);
 }
 
-void launch(const PointwiseOp& op, const Dispatch& dispatch, const TensorBase& out,
-            ArrayRef<Operand> operands, ScalarType compute) {
+[[gnu::always_inline]] inline void launch(const PointwiseOp& op, const Dispatch& dispatch,
+                                          const TensorBase& out, ArrayRef<Operand> operands,
+                                          ScalarType compute) {
   if (op.check) op.check(op.name, operands, compute);
   (*op.kernels)[dispatch](out, operands, compute);
 }

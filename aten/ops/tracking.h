@@ -1,6 +1,6 @@
 #pragma once
 
-// What an op asks about its tensors' flags before it runs.
+// What an op asks about its tensors' flags before it runs. Every op asks, so a call would show.
 
 #include <cstdint>
 
@@ -9,7 +9,7 @@
 
 namespace at {
 
-inline uint8_t flags_of(const Tensor& tensor) {
+[[gnu::always_inline]] inline uint8_t flags_of(const Tensor& tensor) {
   return tensor.defined() ? tensor.unsafeGetTensorImpl()->flags() : 0;
 }
 
@@ -21,19 +21,19 @@ inline uint8_t flags_of(TensorList tensors) {
 
 /// Whether these tensors and lists of them have one of `flags` that this thread heeds.
 template <class... Inputs>
-bool any_flagged(uint8_t flags, const Inputs&... inputs) {
+[[gnu::always_inline]] inline bool any_flagged(uint8_t flags, const Inputs&... inputs) {
   return c10::detail::regards((flags_of(inputs) | ...) & flags);
 }
 
 /// Whether an op on them must be recorded for backward.
 template <class... Inputs>
-bool records(const Inputs&... inputs) {
+[[gnu::always_inline]] inline bool records(const Inputs&... inputs) {
   return any_flagged(kRequiresGradFlag, inputs...);
 }
 
 /// Whether an op on them may concern either mode of autograd.
 template <class... Inputs>
-bool tracks(const Inputs&... inputs) {
+[[gnu::always_inline]] inline bool tracks(const Inputs&... inputs) {
   return any_flagged(kAutogradFlags, inputs...);
 }
 
