@@ -10,11 +10,13 @@ namespace {
 constexpr size_t kMostCaptured = 48, kMostShown = 12;
 
 bool is_below_the_api(const std::stacktrace_entry& call) {
-  const std::string function = call.description();
-  const std::string name = function.substr(0, function.find('('));
-  // Debug information gives inlined functions without their namespace.
-  return function.empty() || name.contains("at::") || name.contains("torch::autograd::") ||
-         call.source_file().contains("autograd/") || call.source_file().contains("aten/");
+  const std::string function = call.description(), file = call.source_file();
+  std::string name = function.substr(0, function.find_first_of("(<"));
+  name.erase(0, name.rfind(' ') + 1);  // A template's return type.
+  // With debug information, a function may come without its namespace.
+  return function.empty() || name.starts_with("at::") || name.starts_with("torch::autograd::") ||
+         file.starts_with("aten/") || file.starts_with("autograd/") ||
+         file.contains("/bin/aten/") || file.contains("/bin/autograd/");
 }
 
 }  // namespace

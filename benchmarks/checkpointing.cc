@@ -3,6 +3,7 @@
 #include <c10/core/CPUAllocator.h>
 #include <torch/torch.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <vector>
@@ -19,22 +20,27 @@ struct Step {
   std::vector<Tensor> gradients;
 };
 
-Step run_step(std::vector<nn::Sequential>& segments, bool checkpoints) {
+// Returns the milliseconds that it took.
+double train(std::vector<nn::Sequential>& segments, Tensor x, bool checkpoints) {
   torch::manual_seed(1);
   for (nn::Sequential& segment : segments) segment->zero_grad(/*set_to_none=*/false);
-  Tensor x = torch::randn({kBatch, kWidth});
-  c10::cpu_cache::empty_cache();
-  const size_t before = c10::cpu_cache::stats().live_bytes;
   const auto start = std::chrono::steady_clock::now();
-
   for (nn::Sequential& segment : segments) {
     const auto layers = [&segment](const Tensor& input) { return segment->forward(input); };
     x = checkpoints ? torch::autograd::checkpoint(layers, x) : layers(x);
   }
   x.square().mean().backward();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
 
-  const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-  Step step{(c10::cpu_cache::stats().peak_live_bytes - before) / 0x1p20, time.count(), {}};
+Step measure(std::vector<nn::Sequential>& segments, const Tensor& input, bool checkpoints) {
+  c10::cpu_cache::empty_cache();
+  const size_t before = c10::cpu_cache::stats().live_bytes;
+  // The first step takes the page faults.
+  double best = train(segments, input, checkpoints);
+  for (int i = 0; i < 4; ++i) best = std::min(best, train(segments, input, checkpoints));
+  Step step{(c10::cpu_cache::stats().peak_live_bytes - before) / 0x1p20, best, {}};
   for (const nn::Sequential& segment : segments) {
     for (const Tensor& parameter : segment->parameters()) {
       step.gradients.push_back(parameter.grad().clone());
@@ -54,8 +60,9 @@ int main() {
       segment->push_back(nn::Dropout(0.1));
     }
   }
-  run_step(segments, false);  // Makes the gradients' buffers.
-  const Step plain = run_step(segments, false), saving = run_step(segments, true);
+  const Tensor input = torch::randn({kBatch, kWidth});
+  train(segments, input, false);  // Makes the gradients' buffers.
+  const Step plain = measure(segments, input, false), saving = measure(segments, input, true);
   for (size_t i = 0; i < plain.gradients.size(); ++i) {
     TORCH_CHECK(plain.gradients[i].equal(saving.gradients[i]), "gradient ", i, " differs");
   }

@@ -20,10 +20,10 @@ std::string backward_error(const Tensor& y) {
 TEST(AnomalyMode, NamesTheBackwardThatMadeANanAndItsCaller) {
   EXPECT_EQ(backward_error(root_of(leaf({0})) * 0), "no error");
   const DetectAnomalyGuard guard;
-  EXPECT_THAT(backward_error(root_of(leaf({0})) * 0),
-              AllOf(HasSubstr("Function 'SqrtBackward0' returned nan values in its 0th output"),
-                    HasSubstr("called at:\n    (anonymous namespace)::root_of"),
-                    Not(HasSubstr("forward pass"))));
+  EXPECT_THAT(
+      backward_error(root_of(leaf({0})) * 0),
+      AllOf(HasSubstr("Function 'SqrtBackward0' returned nan values in its 0th output"),
+            testing::ContainsRegex("called at:\n[^\n]*root_of"), Not(HasSubstr("forward pass"))));
 }
 
 TEST(AnomalyMode, TracesANanToTheForwardOpThatMadeIt) {
@@ -36,6 +36,16 @@ TEST(AnomalyMode, TracesANanToTheForwardOpThatMadeIt) {
   EXPECT_THAT(backward_error(base.square()), HasSubstr("made by SqrtBackward0"));
   EXPECT_THAT(backward_error((leaf({1}) + doubles({NAN})).square()),
               HasSubstr("entered the forward pass as an input to AddBackward0"));
+}
+
+struct Format {
+  [[gnu::noinline]] static Tensor root(const Tensor& x) { return x.sqrt() + 0; }
+};
+
+TEST(AnomalyMode, KeepsACallerWhoseNameEndsLikeTapersOwn) {
+  const DetectAnomalyGuard guard;
+  EXPECT_THAT(backward_error(Format::root(leaf({0})) * 0),
+              testing::ContainsRegex("at:\n[^\n]*root"));
 }
 
 TEST(AnomalyMode, LetsAMaskedNanPass) {

@@ -11,6 +11,8 @@ namespace samples {
 std::string check_first_order(const Trial& trial);
 /// The gradient's own gradient, by the inputs and by the seeds, agrees with finite differences.
 std::string check_second_order(const Trial& trial);
+/// So does the gradient of that.
+std::string check_third_order(const Trial& trial);
 /// The differentiable gradient of `create_graph` equals the plain one.
 std::string check_create_graph(const Trial& trial);
 /// Forward mode gives the transpose of what backward gives, in the in-place form too.

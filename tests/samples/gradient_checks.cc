@@ -91,28 +91,32 @@ Tensors call_on(const Trial& trial, const Tensors& inputs) {
   return outputs;
 }
 
-}  // namespace
-
-std::string check_first_order(const Trial& trial) {
-  if (!allows_gradcheck(trial)) return "";
-  return gradcheck([&](const Tensors& inputs) { return call_on(trial, inputs); },
-                   trial.tracked(trial.arguments()).inputs, trial.sample().tolerance_factor);
-}
-
-std::string check_second_order(const Trial& trial) {
-  if (!allows_gradcheck(trial) || trial.skips(kSecondOrder)) return "";
-  Tensors inputs_and_seeds = trial.tracked(trial.arguments()).inputs;
-  const auto count = std::ssize(inputs_and_seeds);
-  for (Tensor& seed : seeds_for(call_on(trial, inputs_and_seeds))) {
-    inputs_and_seeds.push_back(seed.defined() ? seed.requires_grad_() : seed);
+// Checks `f` itself, or for a higher order its backward, as a function of the inputs and the seeds.
+std::string check_order(int order, const Function& f, Tensors inputs, double factor) {
+  if (order == 1) return gradcheck(f, inputs, factor);
+  const auto count = std::ssize(inputs);
+  for (Tensor& seed : seeds_for(f(inputs))) {
+    inputs.push_back(seed.defined() ? seed.requires_grad_() : seed);
   }
   const auto backward = [&](const Tensors& both) {
-    const Tensors inputs(both.begin(), both.begin() + count),
-        seeds(both.begin() + count, both.end());
-    return gradients_of(call_on(trial, inputs), seeds, inputs, /*create_graph=*/true);
+    const Tensors own(both.begin(), both.begin() + count), seeds(both.begin() + count, both.end());
+    return gradients_of(f(own), seeds, own, /*create_graph=*/true);
   };
-  return gradcheck(backward, inputs_and_seeds, trial.sample().tolerance_factor);
+  return check_order(order - 1, backward, inputs, factor);
 }
+
+std::string check_order(int order, const Trial& trial) {
+  if (!allows_gradcheck(trial) || (order > 1 && trial.skips(kSecondOrder))) return "";
+  return check_order(
+      order, [&](const Tensors& inputs) { return call_on(trial, inputs); },
+      trial.tracked(trial.arguments()).inputs, trial.sample().tolerance_factor);
+}
+
+}  // namespace
+
+std::string check_first_order(const Trial& trial) { return check_order(1, trial); }
+std::string check_second_order(const Trial& trial) { return check_order(2, trial); }
+std::string check_third_order(const Trial& trial) { return check_order(3, trial); }
 
 std::string check_create_graph(const Trial& trial) {
   if (trial.is_large() || trial.skips(kGradients | kSecondOrder)) return "";

@@ -23,6 +23,7 @@ constexpr NamedCheck kChecks[] = {
     {"LeavesInputsUnchanged", check_inputs_unchanged},
     {"GradientMatchesFiniteDifferences", check_first_order},
     {"SecondGradientMatchesFiniteDifferences", check_second_order},
+    {"ThirdGradientMatchesFiniteDifferences", check_third_order},
     {"CreateGraphGivesTheSameGradient", check_create_graph},
     {"ForwardModeMatchesBackward", check_forward_mode},
     {"MixedModesMatchDoubleBackward", check_mixed_modes},

@@ -120,7 +120,7 @@ enum Dtypes : unsigned {
 /// What a sample can opt out of; combine them with `|`.
 enum Checks : unsigned {
   kGradients = 1 << 0,          ///< Anything that differentiates the op.
-  kGradcheck = 1 << 1,          ///< Both orders of gradient against finite differences.
+  kGradcheck = 1 << 1,          ///< Every order of gradient against finite differences.
   kSecondOrder = 1 << 2,        ///< Anything under `create_graph`.
   kLayouts = 1 << 3,            ///< Strided inputs against contiguous ones.
   kPrecision = 1 << 4,          ///< Float and the half types against double.
