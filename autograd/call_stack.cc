@@ -22,12 +22,13 @@ bool is_below_the_api(const std::stacktrace_entry& call) {
 }  // namespace
 
 struct CallStack::Frames {
-  std::stacktrace calls = std::stacktrace::current(/*skip=*/0, kMostCaptured);
+  std::stacktrace calls;
 };
 
 CallStack CallStack::current() {
   CallStack stack;
-  stack.frames_ = std::make_shared<const Frames>();
+  stack.frames_ =
+      std::make_shared<const Frames>(Frames{std::stacktrace::current(1, kMostCaptured)});
   return stack;
 }
 

@@ -49,8 +49,11 @@ struct Vec {
   static HWY_INLINE Vec load(const T* from, int64_t count, T fill = T()) {
     if (HWY_LIKELY(count >= kLanes)) return load(from);
     if constexpr (kHasMaskedMoves) {
-      return hn::MaskedLoadOr(Vec(fill).raw, hn::FirstN(Tag(), count), Tag(),
-                              reinterpret_cast<const Lane*>(from));
+      // On AVX2, `MaskedLoadOr` reads the whole vector.
+      const auto wanted = hn::FirstN(Tag(), count);
+      return hn::IfThenElse(wanted,
+                            hn::MaskedLoad(wanted, Tag(), reinterpret_cast<const Lane*>(from)),
+                            Vec(fill).raw);
     } else {
       T padded[kLanes];
       Vec(fill).store(padded);

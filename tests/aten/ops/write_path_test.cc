@@ -5,7 +5,8 @@ namespace {
 using namespace expectations;
 
 TEST(OutForms, RefuseDestinationsThatShareMemory) {
-  Tensor both = torch::zeros({2, 2}, torch::kLong), row = both[0], flat = both.flatten().slice(0, 1, 3);
+  Tensor both = torch::zeros({2, 2}, torch::kLong), row = both[0],
+         flat = both.flatten().slice(0, 1, 3);
   EXPECT_ERROR(torch::sort_out(row, row, longs({7, 5})), "share memory");
   EXPECT_ERROR(torch::topk_out(row, flat, longs({7, 5}), 2), "share memory");
   Tensor values = both.select(1, 0), indices = both.select(1, 1);
