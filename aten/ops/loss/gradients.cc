@@ -27,7 +27,8 @@ Tensor seeded(const Tensor& slopes, const Tensor& grad) {
 }  // namespace
 
 Tensor squared_error(const Tensor& grad, const Tensor& self, const Tensor& target, double divisor) {
-  return internal::scaled_difference(self, target, grad, 2 / divisor);
+  // The mean of nothing has an empty gradient, whose own derivatives must not divide by zero.
+  return internal::scaled_difference(self, target, grad, divisor > 0 ? 2 / divisor : 0);
 }
 
 Tensor nll(const Tensor& grad, IntArrayRef sizes, const Tensor& target, const Tensor& weight,
