@@ -112,7 +112,7 @@ void check_for_nan(const Node& node, size_t edge, const Tensor& gradient) {
   }
   if (!trace) error.add_context("To see where it was called, run forward in anomaly mode too.");
   if (source != &node) add_call_site(error, node);
-  throw error;
+  throw Error(error.msg());
 }
 
 }  // namespace torch::autograd
