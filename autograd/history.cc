@@ -23,6 +23,18 @@ const char* describe(ViewOrigin origin) {
                                        : "A view was created in inference mode";
 }
 
+void replace_history(const Tensor& tensor, Edge edge) {
+  AutogradMeta& meta = meta_of(tensor);
+  // Hooks stay with the value that they were put on, but `retain_grad` follows the tensor.
+  if (meta.retains_grad) [[unlikely]] {
+    meta.history.function->hooks()->stop_retaining(meta.accumulator.get());
+    meta.retains_grad = edge.is_valid();
+    if (edge.is_valid())
+      edge.function->mutable_hooks().retained.add({edge.input_nr, meta.accumulator});
+  }
+  meta.history = std::move(edge);
+}
+
 // Note [Stale views]
 // A write through any alias bumps the version that a base shares with its views. A view whose
 // history is older than that derives a new one from its base's, as one strided window on it.
@@ -45,7 +57,8 @@ void refresh_view(const Tensor& view) {
                 "detach the view before the write");
     const InferenceMode recording(false);
     const Tensor window = base.as_strided(view.sizes(), view.strides(), view.storage_offset());
-    attach(view, history_of(with_lazy_bits(window, impl.flags())));
+    // Other threads may be reading the flags, and those of the base serve.
+    replace_history(view, history_of(with_lazy_bits(window, impl.flags())));
   }
   impl.mark_history_fresh();
 }
@@ -102,16 +115,8 @@ Edge gradient_edge(const Tensor& tensor) {
 }
 
 void attach(const Tensor& tensor, Edge edge) {
-  AutogradMeta& meta = meta_of(tensor);
-  // Hooks stay with the value that they were put on, but `retain_grad` follows the tensor.
-  if (meta.retains_grad) [[unlikely]] {
-    meta.history.function->hooks()->stop_retaining(meta.accumulator.get());
-    meta.retains_grad = edge.is_valid();
-    if (edge.is_valid())
-      edge.function->mutable_hooks().retained.add({edge.input_nr, meta.accumulator});
-  }
   tensor.unsafeGetTensorImpl()->set_flags(kRequiresGradFlag, edge.is_valid());
-  meta.history = std::move(edge);
+  replace_history(tensor, std::move(edge));
 }
 
 void set_history(const Tensor& output, intrusive_ptr<Node> node) {

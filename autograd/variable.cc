@@ -28,8 +28,11 @@ class Variables final : public VariableHooks {
                 "set_data: data set to a tensor that requires gradients must be floating point or "
                 "complex dtype, but got ",
                 source.scalar_type());
-    // A stale view needs its base to bring its history up to date.
+    // A view may rely on its base for an up-to-date history, and for the flag that goes with it.
     if (impl.view_origin() == ViewOrigin::kDefault) history_of(self);
+    if (const AutogradMeta* meta = find_meta(self); meta && meta->history.is_valid()) {
+      impl.set_flags(kRequiresGradFlag, true);
+    }
     impl.set_data(source);
     impl.set_base(nullptr, ViewOrigin::kDefault);
     drop_tangents(self);
