@@ -25,7 +25,7 @@ class Probe {
   }
 
   void check() {
-    const Tensors gradients = gradients_at(0, /*create_graph=*/false);
+    const Tensors gradients = gradients_at(0);
     double slope = 0;
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const double expected = (reference_loss(i, kStep) - reference_loss(i, -kStep)) / (2 * kStep);
@@ -37,10 +37,10 @@ class Probe {
     expect_close("the tangent", torch::autograd::jvp(f, inputs_, directions_).second, slope);
     if (program_.mixes_dtypes()) return;
 
-    const double curvature = (along(gradients_at(kStep, false), directions_) -
-                              along(gradients_at(-kStep, false), directions_))
-                                 .item<double>() /
-                             (2 * kStep);
+    const double curvature =
+        (along(gradients_at(kStep), directions_) - along(gradients_at(-kStep), directions_))
+            .item<double>() /
+        (2 * kStep);
     const Tensors products = torch::autograd::hvp(f, inputs_, directions_).second;
     expect_close("the second derivative", along(products, directions_), curvature);
     const auto tangent = [&](const Tensors& x) {
@@ -65,10 +65,10 @@ class Probe {
     return program_.run(x, Mode::kReference).item<double>();
   }
 
-  Tensors gradients_at(double step, bool create_graph) {
+  Tensors gradients_at(double step) {
     Tensors x = program_.leaves();
     for (size_t i = 0; i < x.size(); ++i) x[i].data().add_(directions_[i], step);
-    return grad({program_.run(x, Mode::kAsWritten)}, x, {}, std::nullopt, create_graph);
+    return grad({program_.run(x, Mode::kAsWritten)}, x);
   }
 
   void expect_close(const char* what, const Tensor& got, double expected) const {
