@@ -14,5 +14,9 @@ dependencies:
   - indicators=2.3
   - libabseil=20260107.1
   - libhwy=1.4.0
+  - libpng=1.6.59
+  - libzip=1.12.1
+  - nlohmann_json=3.12.0
   - onednn=3.13.4=omp*
+  - pcre2=10.47
   - zlib=1.3.2
