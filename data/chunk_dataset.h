@@ -54,7 +54,7 @@ class ChunkDataset final
         chunk_sampler_(std::move(chunk_sampler)),
         example_sampler_(std::move(example_sampler)),
         preprocess_(std::move(preprocessing_policy)),
-        preloader_(options, {[this] { reset_chunks(); },
+        preloader_(options, {[this](bool resumes) { reset_chunks(resumes); },
                              [this](size_t count) { return draw(chunk_sampler_, count); },
                              [this](const Indices& chunks) { return read(chunks); },
                              [this](size_t size) { return order(size); }}) {}
@@ -74,6 +74,22 @@ class ChunkDataset final
   void reset() override { preloader_.reset(); }
   std::optional<size_t> size() const override { return std::nullopt; }
 
+  /// Saves its place. After a `load`, the next epoch has the examples that had yet to be taken.
+  void save(serialize::OutputArchive& archive) const override {
+    if constexpr (serialize::detail::kWritesKeys<const ChunkSampler>) {
+      preloader_.save(archive, [&] { archive << chunk_sampler_; });
+    } else {
+      detail::throw_unsaved("Sampler");
+    }
+  }
+  void load(serialize::InputArchive& archive) override {
+    if constexpr (serialize::detail::kReadsKeys<ChunkSampler>) {
+      preloader_.load(archive, [&] { archive >> chunk_sampler_; });
+    } else {
+      detail::throw_unsaved("Sampler");
+    }
+  }
+
   /// The sampler of chunks, which the preloaders use during an epoch.
   ChunkSampler& chunk_sampler() { return chunk_sampler_; }
 
@@ -86,9 +102,9 @@ class ChunkDataset final
     return request ? Indices(request->begin(), request->end()) : Indices();
   }
 
-  void reset_chunks() {
+  void reset_chunks(bool resumes) {
     reader_.reset();
-    chunk_sampler_.reset(reader_.chunk_count());
+    if (!resumes) chunk_sampler_.reset(reader_.chunk_count());
   }
 
   detail::ChunkPreloader::Chunk read(const Indices& chunks) {

@@ -7,6 +7,7 @@
 
 #include "taper/aten/core/arg.h"
 #include "taper/aten/core/function_ref.h"
+#include "taper/serialize/serialize.h"
 
 namespace torch::data {
 namespace datasets {
@@ -45,8 +46,8 @@ class ChunkPreloader {
 
   /// What it calls. Only `read` runs on several threads at once.
   struct Source {
-    /// Starts an epoch.
-    std::function<void()> reset;
+    /// Starts an epoch, or `resumes` one whose sampler of chunks has been loaded.
+    std::function<void(bool resumes)> reset;
     /// At most `count` chunks to join, or none at the end of the epoch.
     std::function<Indices(size_t count)> next_chunks;
     std::function<Chunk(const Indices& chunks)> read;
@@ -63,6 +64,11 @@ class ChunkPreloader {
 
   /// Calls `take` for each example of the next batch, and returns whether there were any.
   bool next(size_t batch_size, c10::function_ref<void(void* examples, size_t index)> take);
+
+  /// Saves and loads what has been drawn from the sampler of chunks and not yet taken. Each does
+  /// the same to the `sampler` while no thread is using it.
+  void save(serialize::OutputArchive& archive, c10::function_ref<void()> sampler) const;
+  void load(const serialize::InputArchive& archive, c10::function_ref<void()> sampler);
 
   size_t batch_size() const { return options_.batch_size(); }
 

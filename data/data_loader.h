@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "taper/aten/core/error.h"
+#include "taper/data/bookmark.h"
 #include "taper/data/data_loader_options.h"
 #include "taper/data/iterator.h"
 #include "taper/data/prefetcher.h"
@@ -24,7 +25,7 @@ class DataLoaderBase {
 
   virtual ~DataLoaderBase() = default;
 
-  /// Starts a whole epoch, also when the last one was left early.
+  /// Starts a whole epoch, also when the last one was left early, or resumes one that was loaded.
   Iterator<Batch> begin() {
     reset();
     return Iterator<Batch>(detail::EpochCursor(prefetcher_));
@@ -68,8 +69,12 @@ class DataLoaderBase {
 
   detail::Prefetcher::Job next_job() {
     std::optional<BatchRequest> request = get_batch_request();
-    if (!request) return nullptr;
-    return [this, request = std::move(*request)](size_t worker) mutable {
+    detail::Prefetcher::Job job;
+    if (!request) return job;
+    if constexpr (std::is_same_v<BatchRequest, detail::Prefetcher::Indices>) {
+      if (options_.workers > 0) job.indices = request;
+    }
+    job.load = [this, request = std::move(*request)](size_t worker) mutable {
       auto batch = datasets_[Dataset::is_stateful ? 0 : worker].get_batch(std::move(request));
       if constexpr (Dataset::is_stateful) {
         return batch ? std::make_shared<Batch>(std::move(*batch)) : nullptr;
@@ -77,6 +82,7 @@ class DataLoaderBase {
         return std::make_shared<Batch>(std::move(batch));
       }
     };
+    return job;
   }
 };
 
@@ -95,10 +101,28 @@ class StatelessDataLoader : public DataLoaderBase<Dataset, typename Dataset::Bat
   // A worker's request may point into the sampler, which goes before the base does.
   ~StatelessDataLoader() override { this->join(); }
 
+  /// Saves its place, which may be within an epoch. After a `load`, the next loop has the batches
+  /// that the saved one had yet to take.
+  void save(serialize::OutputArchive& archive) const {
+    bookmark_.save(archive, this->prefetcher_, this->datasets_[0].size());
+    archive.write("sampler", serialize::detail::to_value(sampler_));
+  }
+  void load(serialize::InputArchive& archive) {
+    detail::Bookmark bookmark(archive, this->datasets_[0].size());
+    serialize::detail::read_part(archive, "sampler", sampler_);
+    bookmark_ = std::move(bookmark);
+    this->prefetcher_.end_epoch();
+  }
+
  private:
-  void reset() override { sampler_.reset(std::nullopt); }
+  void reset() override {
+    if (!bookmark_.resume()) sampler_.reset(std::nullopt);
+  }
 
   std::optional<BatchRequestType> get_batch_request() override {
+    if constexpr (std::is_same_v<BatchRequestType, detail::Prefetcher::Indices>) {
+      if (auto request = bookmark_.next_request()) return request;
+    }
     const FullDataLoaderOptions& options = this->options_;
     std::optional<BatchRequestType> request = sampler_.next(options.batch_size);
     if (request && options.drop_last && request->size() < options.batch_size) return std::nullopt;
@@ -106,6 +130,7 @@ class StatelessDataLoader : public DataLoaderBase<Dataset, typename Dataset::Bat
   }
 
   Sampler sampler_;
+  detail::Bookmark bookmark_;
 };
 
 /// The batches of a stateful dataset, until it gives none. The workers all call that one dataset,

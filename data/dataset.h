@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "taper/data/example.h"
+#include "taper/data/samplers.h"
 
 namespace torch::data {
 namespace detail {
@@ -81,6 +82,14 @@ class StatefulDataset : public BatchDataset<Self, std::optional<Batch>, BatchReq
  public:
   /// Starts an epoch.
   virtual void reset() = 0;
+
+  /// Saves and loads its position. These throw unless they are overridden.
+  virtual void save(serialize::OutputArchive& /*archive*/) const {
+    detail::throw_unsaved("StatefulDataset");
+  }
+  virtual void load(serialize::InputArchive& /*archive*/) {
+    detail::throw_unsaved("StatefulDataset");
+  }
 };
 
 /// The batches of `Source`, each passed through `Transform`.

@@ -32,6 +32,7 @@ void ShardSampler::reset(std::optional<size_t> new_size) {
     std::shuffle(order.begin(), order.end(), std::mt19937(epoch_));
     order_ = std::move(order);
   }
+  shuffled_epoch_ = epoch_;
   size_ = size;
   index_ = rank_ * share;
   end_ = index_ + share;
@@ -45,6 +46,34 @@ std::optional<std::vector<size_t>> ShardSampler::next(size_t batch_size) {
     ++index_;
   }
   return indices;
+}
+
+void ShardSampler::save(serialize::OutputArchive& archive) const {
+  archive.write("size", size_);
+  archive.write("epoch", epoch_);
+  archive.write("shuffled_epoch", shuffled_epoch_);
+  // The replicas keep in step, so any of them can load what one has saved.
+  archive.write("taken", index_ - rank_ * local_sample_count());
+  archive.write("num_replicas", num_replicas_);
+}
+
+void ShardSampler::load(serialize::InputArchive& archive) {
+  const auto saved_or = [&](const char* key, size_t own) {
+    return archive.contains(key) ? archive.get<size_t>(key) : own;
+  };
+  if (saved_or("num_replicas", num_replicas_) != num_replicas_) {
+    archive.fail("num_replicas", str("differs from this sampler's ", num_replicas_));
+  }
+  const size_t size = saved_or("size", size_);
+  const size_t epoch = saved_or("epoch", epoch_), shuffled = saved_or("shuffled_epoch", epoch);
+  const size_t share = shard_size(size, num_replicas_, allow_duplicates_), first = rank_ * share;
+  const size_t index = archive.contains("sample_index")  // As LibTorch has it.
+                           ? read_position(archive, "sample_index", first, first + share)
+                           : first + read_position(archive, "taken", 0, share);
+  epoch_ = shuffled;
+  ShardSampler::reset(size);
+  epoch_ = epoch;
+  index_ = index;
 }
 
 }  // namespace torch::data::detail

@@ -56,6 +56,8 @@ class ShardSampler : public samplers::DistributedSampler<> {
  public:
   void reset(std::optional<size_t> new_size = std::nullopt) override;
   std::optional<std::vector<size_t>> next(size_t batch_size) override;
+  void save(serialize::OutputArchive& archive) const override;
+  void load(serialize::InputArchive& archive) override;
 
   /// Its position in the shared order.
   size_t index() const noexcept { return index_; }
@@ -65,6 +67,7 @@ class ShardSampler : public samplers::DistributedSampler<> {
 
  private:
   bool shuffles_;
+  size_t shuffled_epoch_ = 0;  // `set_epoch` may since have named the next.
   std::vector<size_t> order_;  // Empty unless it shuffles.
   size_t index_ = 0;
   size_t end_ = 0;

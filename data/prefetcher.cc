@@ -85,6 +85,8 @@ class Prefetcher::Workers {
     return task;
   }
 
+  const std::deque<std::shared_ptr<Task>>& wanted() const { return wanted_; }
+
   // Waits for the tasks that are running. False means time ran out.
   bool wait_until_idle(Timeout timeout) {
     std::unique_lock lock(mutex_);
@@ -110,7 +112,7 @@ class Prefetcher::Workers {
       ++running_;
       lock.unlock();
       try {
-        task->batch = task->job(worker);
+        task->batch = task->job.load(worker);
       } catch (...) {
         task->error = std::current_exception();
       }
@@ -142,6 +144,7 @@ size_t Prefetcher::start_epoch() {
   ++epoch_;
   requested_ = 0;
   exhausted_ = false;
+  is_in_epoch_ = true;
   sampler_error_ = nullptr;
   if (options_.workers > 0) request_ahead();
   return epoch_;
@@ -150,17 +153,24 @@ size_t Prefetcher::start_epoch() {
 void Prefetcher::end_epoch() {
   workers().abandon_all();
   ++epoch_;
+  is_in_epoch_ = false;
   check_in_time(workers().wait_until_idle(options_.timeout));
 }
 
 Prefetcher::Batch Prefetcher::next(size_t epoch) {
-  Workers& threads = workers();
   TORCH_CHECK(epoch == epoch_,
-              "DataLoader: a later begin() has ended this iterator's epoch; nested loops need a "
-              "loader each");
+              "DataLoader: a later begin() has ended this iterator's epoch, or a load has; nested "
+              "loops need a loader each");
+  Batch batch = take();
+  if (!batch) is_in_epoch_ = false;
+  return batch;
+}
+
+Prefetcher::Batch Prefetcher::take() {
+  Workers& threads = workers();
   if (options_.workers == 0) {
     const Job job = next_job_();
-    return job ? job(0) : nullptr;
+    return job.load ? job.load(0) : nullptr;
   }
 
   // Jobs reach a stateful dataset in any order, so batches can follow one that finds it empty.
@@ -179,7 +189,19 @@ Prefetcher::Batch Prefetcher::next(size_t epoch) {
 
 void Prefetcher::join() { workers_.reset(); }
 
-Prefetcher::Workers& Prefetcher::workers() {
+std::vector<Prefetcher::Indices> Prefetcher::pending() const {
+  std::vector<Indices> requests;
+  if (!is_in_epoch_) return requests;
+  for (const auto& task : workers().wanted()) {
+    TORCH_CHECK_NOT_IMPLEMENTED(task->job.indices,
+                                "DataLoader: its workers have requests that are not lists of "
+                                "indices; save it between epochs, or use no workers");
+    requests.push_back(*task->job.indices);
+  }
+  return requests;
+}
+
+Prefetcher::Workers& Prefetcher::workers() const {
   TORCH_CHECK(workers_, "DataLoader: join() has stopped this loader; make a new one");
   return *workers_;
 }
@@ -197,7 +219,7 @@ void Prefetcher::request_ahead() {
     } catch (...) {
       sampler_error_ = std::current_exception();
     }
-    if (job) {
+    if (job.load) {
       workers_->submit(std::move(job));
       ++requested_;
     } else {

@@ -4,7 +4,9 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "taper/data/data_loader_options.h"
 
@@ -25,11 +27,17 @@ namespace detail {
 class Prefetcher {
  public:
   using Batch = std::shared_ptr<void>;
-  /// Loads one batch with the dataset of the given worker, or of worker 0 when there are none.
-  /// Null means that the dataset has run out.
-  using Job = std::function<Batch(size_t worker)>;
+  using Indices = std::vector<size_t>;
 
-  /// `next_job` runs on the loop's thread, and gives an empty job at the end of an epoch.
+  struct Job {
+    /// Loads one batch with the dataset of the given worker, or of worker 0 when there are none.
+    /// Null means that the dataset has run out.
+    std::function<Batch(size_t worker)> load;
+    /// What it asks the dataset for, if that is a list of indices.
+    std::optional<Indices> indices{};
+  };
+
+  /// `next_job` runs on the loop's thread, and gives an empty `load` at the end of an epoch.
   Prefetcher(const FullDataLoaderOptions& options, std::function<Job()> next_job);
   ~Prefetcher();
 
@@ -45,10 +53,17 @@ class Prefetcher {
   /// Stops the workers for good, once their running jobs finish.
   void join();
 
+  /// Whether an epoch has begun, and the loop has not met its end.
+  bool is_in_epoch() const { return is_in_epoch_; }
+
+  /// The indices of the batches that have been requested, and that the loop has yet to take.
+  std::vector<Indices> pending() const;
+
  private:
   class Workers;
 
-  Workers& workers();
+  Workers& workers() const;
+  Batch take();
   void request_ahead();
   void check_in_time(bool is_in_time) const;
 
@@ -58,6 +73,7 @@ class Prefetcher {
   size_t epoch_ = 0;
   size_t requested_ = 0;  // Batches of this epoch that the loop has yet to take.
   bool exhausted_ = false;
+  bool is_in_epoch_ = false;
   std::exception_ptr sampler_error_;  // Waits for the loop to take the batches requested before it.
 };
 

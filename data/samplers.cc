@@ -3,7 +3,31 @@
 #include <algorithm>
 #include <numeric>
 
-namespace torch::data::samplers {
+namespace torch::data {
+
+void detail::throw_unsaved(const char* base) {
+  TORCH_CHECK_NOT_IMPLEMENTED(false, base, ": to be saved and loaded, your subclass must override ",
+                              "save(OutputArchive&) const and load(InputArchive&)");
+}
+
+size_t detail::read_position(const serialize::InputArchive& archive, const char* key, size_t first,
+                             size_t last) {
+  const auto position = archive.get<size_t>(key);
+  if (position < first || position > last) {
+    archive.fail(key, str("is ", position, " but must be from ", first, " to ", last));
+  }
+  return position;
+}
+
+namespace samplers {
+namespace {
+
+// `reset` may have changed the size. LibTorch does not save it.
+size_t saved_size(const serialize::InputArchive& archive, size_t own) {
+  return archive.contains("size") ? archive.get<size_t>("size") : own;
+}
+
+}  // namespace
 
 void SequentialSampler::reset(std::optional<size_t> new_size) {
   size_ = new_size.value_or(size_);
@@ -16,6 +40,17 @@ std::optional<std::vector<size_t>> SequentialSampler::next(size_t batch_size) {
   std::iota(indices.begin(), indices.end(), index_);
   index_ += indices.size();
   return indices;
+}
+
+void SequentialSampler::save(serialize::OutputArchive& archive) const {
+  archive.write("size", size_);
+  archive.write("index", index_);
+}
+
+void SequentialSampler::load(serialize::InputArchive& archive) {
+  const size_t size = saved_size(archive, size_);
+  index_ = detail::read_position(archive, "index", 0, size);
+  size_ = size;
 }
 
 // Drawing here as well as in reset() keeps a seeded program on LibTorch's random stream.
@@ -37,6 +72,22 @@ std::optional<std::vector<size_t>> RandomSampler::next(size_t batch_size) {
   return std::vector<size_t>(first, first + count);
 }
 
+void RandomSampler::save(serialize::OutputArchive& archive) const {
+  archive.write("indices", order_, /*is_buffer=*/true);
+  archive.write("index", index_);
+}
+
+void RandomSampler::load(serialize::InputArchive& archive) {
+  const auto order = archive.get<Tensor>("indices");
+  const bool is_list = order.defined() && !order.is_encoded() && order.dim() == 1 &&
+                       isIntegralType(order.scalar_type(), /*includeBool=*/false);
+  if (!is_list || !std::get<0>(order.cpu().to(kLong).sort()).equal(at::arange(order.numel()))) {
+    archive.fail("indices", "is not a permutation");
+  }
+  index_ = detail::read_position(archive, "index", 0, order.numel());
+  order_ = order.cpu();
+}
+
 void StreamSampler::reset(std::optional<size_t> new_size) {
   epoch_size_ = new_size.value_or(epoch_size_);
   remaining_ = epoch_size_;
@@ -49,4 +100,16 @@ std::optional<BatchSize> StreamSampler::next(size_t batch_size) {
   return BatchSize(count);
 }
 
-}  // namespace torch::data::samplers
+void StreamSampler::save(serialize::OutputArchive& archive) const {
+  archive.write("size", epoch_size_);
+  archive.write("examples_retrieved_so_far", epoch_size_ - remaining_);
+}
+
+void StreamSampler::load(serialize::InputArchive& archive) {
+  const size_t size = saved_size(archive, epoch_size_);
+  remaining_ = size - detail::read_position(archive, "examples_retrieved_so_far", 0, size);
+  epoch_size_ = size;
+}
+
+}  // namespace samplers
+}  // namespace torch::data

@@ -6,6 +6,18 @@
 #include <vector>
 
 #include "taper/autograd/autograd.h"
+#include "taper/serialize/serialize.h"
+
+namespace torch::data::detail {
+
+/// Throws for a subclass of `base` that has no `save` and `load`.
+[[noreturn]] void throw_unsaved(const char* base);
+
+/// The number under `key`, which must be from `first` to `last`.
+size_t read_position(const serialize::InputArchive& archive, const char* key, size_t first,
+                     size_t last);
+
+}  // namespace torch::data::detail
 
 namespace torch::data::samplers {
 
@@ -22,6 +34,12 @@ class Sampler {
 
   /// The next request, for at most `batch_size` examples, or nothing once the epoch is over.
   virtual std::optional<BatchRequest> next(size_t batch_size) = 0;
+
+  /// Saves and loads its place in the epoch. These throw unless they are overridden.
+  virtual void save(serialize::OutputArchive& /*archive*/) const {
+    detail::throw_unsaved("Sampler");
+  }
+  virtual void load(serialize::InputArchive& /*archive*/) { detail::throw_unsaved("Sampler"); }
 };
 
 /// Gives the indices below `size` in increasing order.
@@ -31,6 +49,8 @@ class SequentialSampler : public Sampler<> {
 
   void reset(std::optional<size_t> new_size = std::nullopt) override;
   std::optional<std::vector<size_t>> next(size_t batch_size) override;
+  void save(serialize::OutputArchive& archive) const override;
+  void load(serialize::InputArchive& archive) override;
 
   /// How many indices it has given in this epoch.
   size_t index() const noexcept { return index_; }
@@ -47,6 +67,8 @@ class RandomSampler : public Sampler<> {
 
   void reset(std::optional<size_t> new_size = std::nullopt) override;
   std::optional<std::vector<size_t>> next(size_t batch_size) override;
+  void save(serialize::OutputArchive& archive) const override;
+  void load(serialize::InputArchive& archive) override;
 
   /// How many indices it has given in this epoch.
   size_t index() const noexcept { return index_; }
@@ -81,6 +103,8 @@ class StreamSampler : public Sampler<BatchSize> {
 
   void reset(std::optional<size_t> new_size = std::nullopt) override;
   std::optional<BatchSize> next(size_t batch_size) override;
+  void save(serialize::OutputArchive& archive) const override;
+  void load(serialize::InputArchive& archive) override;
 
  private:
   size_t epoch_size_;

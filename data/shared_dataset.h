@@ -29,6 +29,10 @@ class SharedBatchDataset
   /// Starts an epoch of a stateful dataset.
   void reset() { get().reset(); }
 
+  /// Saves and loads the position of a stateful dataset.
+  void save(serialize::OutputArchive& archive) const { get().save(archive); }
+  void load(serialize::InputArchive& archive) { get().load(archive); }
+
   /// The dataset that is shared.
   Underlying& operator*() { return get(); }
   const Underlying& operator*() const { return get(); }

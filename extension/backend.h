@@ -17,7 +17,7 @@ namespace at {
 void register_backend(DeviceType type, Allocator& allocator, DeviceRuntime& runtime);
 
 /// Counts the changes to the layout of the classes that kernels and runtimes see.
-inline constexpr uint32_t kBackendInterface = 1;
+inline constexpr uint32_t kBackendInterface = 2;
 
 /// Throws unless a library that was built with these numbers fits this build of Taper.
 void check_backend_version(const char* name, uint32_t interface, uint32_t signatures);

@@ -14,6 +14,7 @@
 #include "taper/nn/module_call.h"
 #include "taper/nn/module_holder.h"
 #include "taper/nn/ordered_dict.h"
+#include "taper/serialize/serialize.h"
 
 namespace torch::nn {
 
@@ -131,6 +132,22 @@ class Module : public std::enable_shared_from_this<Module> {
   /// Copies the tree and its tensors. Modules get this by deriving from `Cloneable`.
   virtual std::shared_ptr<Module> clone(const std::optional<Device>& device = std::nullopt) const;
 
+  /// Writes the tree's tensors under their paths, as Python's state dict has them.
+  virtual void save(serialize::OutputArchive& archive) const;
+  /// Reads all of them, or throws and changes none. It ignores other keys.
+  virtual void load(serialize::InputArchive& archive);
+
+  /// The tensors that `save` writes. They share memory with the module's, and have no history.
+  OrderedDict<std::string, Tensor> state_dict() const;
+  /// Copies tensors into the tree by their paths, or throws and changes none. If `strict`, it
+  /// throws when keys are missing or left over. With `assign`, the module's tensors become aliases
+  /// of them.
+  serialize::IncompatibleKeys load_state_dict(const OrderedDict<std::string, Tensor>& state,
+                                              bool strict = true, bool assign = false);
+  /// Likewise, from a dict that `pickle_load` or an archive gave.
+  serialize::IncompatibleKeys load_state_dict(const IValue& state, bool strict = true,
+                                              bool assign = false);
+
   /// This module as the class that the holder `H` holds, or null.
   template <class H>
   typename H::ContainedType* as() noexcept {
@@ -202,6 +219,20 @@ class Module : public std::enable_shared_from_this<Module> {
 /// Prints the module, with each submodule on an indented line.
 std::ostream& operator<<(std::ostream& stream, const Module& module);
 
+/// These serve also when a subclass hides `save` or `load` behind a method of its own.
+serialize::OutputArchive& operator<<(serialize::OutputArchive& archive, const Module& module);
+serialize::InputArchive& operator>>(serialize::InputArchive& archive, Module& module);
+template <class M>
+serialize::OutputArchive& operator<<(serialize::OutputArchive& archive,
+                                     const ModuleHolder<M>& holder) {
+  return archive << static_cast<const Module&>(*holder);
+}
+template <class M>
+serialize::InputArchive& operator>>(serialize::InputArchive& archive,
+                                    const ModuleHolder<M>& holder) {
+  return archive >> static_cast<Module&>(*holder.ptr());
+}
+
 namespace detail {
 
 inline Hooks& hooks_of(Module& module) { return module.hooks_; }
@@ -254,6 +285,16 @@ std::shared_ptr<M> downcast(const std::shared_ptr<Module>& module) {
 
 }  // namespace detail
 }  // namespace torch::nn
+
+namespace torch {
+
+/// A state dict. Reading replaces it with all the tensors of the archive, by their paths.
+serialize::OutputArchive& operator<<(serialize::OutputArchive& archive,
+                                     const OrderedDict<std::string, Tensor>& state);
+serialize::InputArchive& operator>>(serialize::InputArchive& archive,
+                                    OrderedDict<std::string, Tensor>& state);
+
+}  // namespace torch
 
 /// Repeats the default arguments of `forward` for AnyModule and Sequential, which cannot see them:
 /// `FORWARD_HAS_DEFAULT_ARGS({1, torch::nn::AnyValue(2.0)}, {2, torch::nn::AnyValue(true)})`.

@@ -5,6 +5,7 @@
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/optimizer/ops.gen.h"
+#include "taper/optim/fields.h"
 #include "taper/optim/step_plan.h"
 
 namespace torch::optim {
@@ -42,9 +43,23 @@ void AdagradOptions::check_values() const {
   TORCH_CHECK(eps() >= 0, "Adagrad: Invalid epsilon value: ", eps());
 }
 
+void AdagradOptions::list_fields(detail::Fields& fields) {
+  fields("lr", lr_);
+  fields("lr_decay", lr_decay_);
+  fields("weight_decay", weight_decay_);
+  fields("initial_accumulator_value", initial_accumulator_value_);
+  fields("eps", eps_);
+  fields.fixed("maximize", false);
+}
+
 bool operator==(const AdagradOptions& a, const AdagradOptions& b) {
   return a.lr() == b.lr() && a.lr_decay() == b.lr_decay() && a.weight_decay() == b.weight_decay() &&
          a.initial_accumulator_value() == b.initial_accumulator_value() && a.eps() == b.eps();
+}
+
+void AdagradParamState::list_fields(detail::Fields& fields) {
+  fields("step", step_);
+  fields.buffer("sum", sum_);
 }
 
 Adagrad::Adagrad(const std::vector<OptimizerParamGroup>& param_groups,
@@ -53,6 +68,10 @@ Adagrad::Adagrad(const std::vector<OptimizerParamGroup>& param_groups,
 
 Adagrad::Adagrad(std::vector<Tensor> params, const AdagradOptions& defaults)
     : Optimizer(std::move(params), defaults.clone()) {}
+
+std::unique_ptr<OptimizerParamState> Adagrad::new_state() const {
+  return std::make_unique<AdagradParamState>();
+}
 
 Tensor Adagrad::step(LossClosure closure) {
   Tensor loss = detail::evaluate(closure);

@@ -16,6 +16,7 @@ struct AdagradOptions : OptimizerCloneableOptions<AdagradOptions> {
   void set_lr(double lr) override { lr_.set(lr); }
   void inherit_from(const OptimizerOptions& defaults) override;
   void check_values() const override;
+  void list_fields(detail::Fields& fields) override;
 
   /// The learning rate.
   TAPER_INHERITABLE_ARG(double, lr) = 1e-2;
@@ -34,6 +35,8 @@ bool operator==(const AdagradOptions& a, const AdagradOptions& b);
 
 /// A parameter's step count and the sum of its squared gradients.
 struct AdagradParamState : OptimizerCloneableParamState<AdagradParamState> {
+  void list_fields(detail::Fields& fields) override;
+
   TORCH_ARG(Tensor, sum);
   TORCH_ARG(int64_t, step) = 0;
 };
@@ -47,6 +50,9 @@ class Adagrad : public Optimizer {
   explicit Adagrad(std::vector<Tensor> params, const AdagradOptions& defaults = {});
 
   Tensor step(LossClosure closure = nullptr) override;
+
+ protected:
+  std::unique_ptr<OptimizerParamState> new_state() const override;
 };
 
 }  // namespace torch::optim

@@ -5,6 +5,7 @@
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/optimizer/ops.gen.h"
+#include "taper/optim/fields.h"
 #include "taper/optim/step_plan.h"
 
 namespace torch::optim {
@@ -64,13 +65,34 @@ void AdamOptions::inherit_from(const OptimizerOptions& defaults) {
 
 void AdamOptions::check_values() const { check("Adam", *this); }
 
+void AdamOptions::list_fields(detail::Fields& fields) {
+  fields("lr", lr_);
+  fields("betas", betas_);
+  fields("eps", eps_);
+  fields("weight_decay", weight_decay_);
+  fields("amsgrad", amsgrad_);
+  fields.fixed("maximize", false);
+  fields.fixed("decoupled_weight_decay", false, /*is_moot=*/weight_decay() == 0);
+}
+
 bool operator==(const AdamOptions& a, const AdamOptions& b) { return same_settings(a, b); }
+
+void AdamParamState::list_fields(detail::Fields& fields) {
+  fields("step", step_);
+  fields.buffer("exp_avg", exp_avg_);
+  fields.buffer("exp_avg_sq", exp_avg_sq_);
+  fields.buffer("max_exp_avg_sq", max_exp_avg_sq_, /*is_optional=*/true);
+}
 
 Adam::Adam(const std::vector<OptimizerParamGroup>& param_groups, const AdamOptions& defaults)
     : Optimizer(param_groups, defaults.clone()) {}
 
 Adam::Adam(std::vector<Tensor> params, const AdamOptions& defaults)
     : Optimizer(std::move(params), defaults.clone()) {}
+
+std::unique_ptr<OptimizerParamState> Adam::new_state() const {
+  return std::make_unique<AdamParamState>();
+}
 
 Tensor Adam::step(LossClosure closure) {
   return take_step<AdamOptions, AdamParamState>("Adam", *this, closure, /*decoupled=*/false);
@@ -87,13 +109,34 @@ void AdamWOptions::inherit_from(const OptimizerOptions& defaults) {
 
 void AdamWOptions::check_values() const { check("AdamW", *this); }
 
+void AdamWOptions::list_fields(detail::Fields& fields) {
+  fields("lr", lr_);
+  fields("betas", betas_);
+  fields("eps", eps_);
+  fields("weight_decay", weight_decay_);
+  fields("amsgrad", amsgrad_);
+  fields.fixed("maximize", false);
+  fields.fixed("decoupled_weight_decay", true, /*is_moot=*/weight_decay() == 0);
+}
+
 bool operator==(const AdamWOptions& a, const AdamWOptions& b) { return same_settings(a, b); }
+
+void AdamWParamState::list_fields(detail::Fields& fields) {
+  fields("step", step_);
+  fields.buffer("exp_avg", exp_avg_);
+  fields.buffer("exp_avg_sq", exp_avg_sq_);
+  fields.buffer("max_exp_avg_sq", max_exp_avg_sq_, /*is_optional=*/true);
+}
 
 AdamW::AdamW(const std::vector<OptimizerParamGroup>& param_groups, const AdamWOptions& defaults)
     : Optimizer(param_groups, defaults.clone()) {}
 
 AdamW::AdamW(std::vector<Tensor> params, const AdamWOptions& defaults)
     : Optimizer(std::move(params), defaults.clone()) {}
+
+std::unique_ptr<OptimizerParamState> AdamW::new_state() const {
+  return std::make_unique<AdamWParamState>();
+}
 
 Tensor AdamW::step(LossClosure closure) {
   return take_step<AdamWOptions, AdamWParamState>("AdamW", *this, closure, /*decoupled=*/true);

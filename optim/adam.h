@@ -19,6 +19,7 @@ struct AdamOptions : OptimizerCloneableOptions<AdamOptions> {
   void set_lr(double lr) override { lr_.set(lr); }
   void inherit_from(const OptimizerOptions& defaults) override;
   void check_values() const override;
+  void list_fields(detail::Fields& fields) override;
 
   /// The learning rate.
   TAPER_INHERITABLE_ARG(double, lr) = 1e-3;
@@ -37,6 +38,8 @@ bool operator==(const AdamOptions& a, const AdamOptions& b);
 
 /// A parameter's step count and moments. It has the maximum only with `amsgrad`.
 struct AdamParamState : OptimizerCloneableParamState<AdamParamState> {
+  void list_fields(detail::Fields& fields) override;
+
   TORCH_ARG(int64_t, step) = 0;
   TORCH_ARG(Tensor, exp_avg);
   TORCH_ARG(Tensor, exp_avg_sq);
@@ -51,6 +54,9 @@ class Adam : public Optimizer {
   explicit Adam(std::vector<Tensor> params, const AdamOptions& defaults = {});
 
   Tensor step(LossClosure closure = nullptr) override;
+
+ protected:
+  std::unique_ptr<OptimizerParamState> new_state() const override;
 };
 
 /// The settings of `AdamW`.
@@ -64,6 +70,7 @@ struct AdamWOptions : OptimizerCloneableOptions<AdamWOptions> {
   void set_lr(double lr) override { lr_.set(lr); }
   void inherit_from(const OptimizerOptions& defaults) override;
   void check_values() const override;
+  void list_fields(detail::Fields& fields) override;
 
   /// The learning rate.
   TAPER_INHERITABLE_ARG(double, lr) = 1e-3;
@@ -82,6 +89,8 @@ bool operator==(const AdamWOptions& a, const AdamWOptions& b);
 
 /// A parameter's step count and moments. It has the maximum only with `amsgrad`.
 struct AdamWParamState : OptimizerCloneableParamState<AdamWParamState> {
+  void list_fields(detail::Fields& fields) override;
+
   TORCH_ARG(int64_t, step) = 0;
   TORCH_ARG(Tensor, exp_avg);
   TORCH_ARG(Tensor, exp_avg_sq);
@@ -96,6 +105,9 @@ class AdamW : public Optimizer {
   explicit AdamW(std::vector<Tensor> params, const AdamWOptions& defaults = {});
 
   Tensor step(LossClosure closure = nullptr) override;
+
+ protected:
+  std::unique_ptr<OptimizerParamState> new_state() const override;
 };
 
 }  // namespace torch::optim

@@ -10,6 +10,7 @@
 #include "taper/aten/core/overlap.h"
 #include "taper/aten/ops/functions.h"
 #include "taper/aten/ops/operators.h"
+#include "taper/optim/fields.h"
 #include "taper/optim/line_search.h"
 #include "taper/optim/step_plan.h"
 
@@ -257,10 +258,34 @@ void LBFGSOptions::check_values() const {
               *line_search_fn(), "' but only 'strong_wolfe' is supported");
 }
 
+void LBFGSOptions::list_fields(detail::Fields& fields) {
+  fields("lr", lr_);
+  fields("max_iter", max_iter_);
+  fields("max_eval", max_eval_);
+  fields("tolerance_grad", tolerance_grad_);
+  fields("tolerance_change", tolerance_change_);
+  fields("history_size", history_size_);
+  fields("line_search_fn", line_search_fn_);
+}
+
 bool operator==(const LBFGSOptions& a, const LBFGSOptions& b) {
   return a.lr() == b.lr() && a.max_iter() == b.max_iter() && a.max_eval() == b.max_eval() &&
          a.tolerance_grad() == b.tolerance_grad() && a.tolerance_change() == b.tolerance_change() &&
          a.history_size() == b.history_size() && a.line_search_fn() == b.line_search_fn();
+}
+
+void LBFGSParamState::list_fields(detail::Fields& fields) {
+  fields("func_evals", func_evals_);
+  fields("n_iter", n_iter_);
+  fields.optional("t", t_);
+  fields.optional("prev_loss", prev_loss_);
+  fields.flat("d", d_);
+  fields.flat("prev_flat_grad", prev_flat_grad_);
+  fields.flat("H_diag", H_diag_);
+  fields.flat("old_dirs", old_dirs_);
+  fields.flat("old_stps", old_stps_);
+  fields.flat("ro", ro_);
+  // Each iteration computes `al` anew.
 }
 
 LBFGS::LBFGS(const std::vector<OptimizerParamGroup>& param_groups, const LBFGSOptions& defaults)
@@ -273,6 +298,10 @@ LBFGS::LBFGS(const std::vector<OptimizerParamGroup>& param_groups, const LBFGSOp
 
 LBFGS::LBFGS(std::vector<Tensor> params, const LBFGSOptions& defaults)
     : LBFGS({OptimizerParamGroup(std::move(params))}, defaults) {}
+
+std::unique_ptr<OptimizerParamState> LBFGS::new_state() const {
+  return std::make_unique<LBFGSParamState>();
+}
 
 Tensor LBFGS::step(LossClosure closure) {
   const NoGradGuard no_grad;

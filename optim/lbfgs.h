@@ -19,6 +19,7 @@ struct LBFGSOptions : OptimizerCloneableOptions<LBFGSOptions> {
   void set_lr(double lr) override { lr_.set(lr); }
   void inherit_from(const OptimizerOptions& defaults) override;
   void check_values() const override;
+  void list_fields(detail::Fields& fields) override;
 
   /// The length of each move, or the first length that the line search tries.
   TAPER_INHERITABLE_ARG(double, lr) = 1;
@@ -41,6 +42,8 @@ bool operator==(const LBFGSOptions& a, const LBFGSOptions& b);
 
 /// The state of all the parameters as one vector, kept under the key of the first.
 struct LBFGSParamState : OptimizerCloneableParamState<LBFGSParamState> {
+  void list_fields(detail::Fields& fields) override;
+
   /// The calls of the closure and the iterations, over all steps.
   TORCH_ARG(int64_t, func_evals) = 0;
   TORCH_ARG(int64_t, n_iter) = 0;
@@ -69,6 +72,9 @@ class LBFGS : public Optimizer {
   /// Iterates, calling `closure` at each point, and returns the first loss. If that throws, the
   /// parameters and the state are as before.
   Tensor step(LossClosure closure) override;
+
+ protected:
+  std::unique_ptr<OptimizerParamState> new_state() const override;
 };
 
 }  // namespace torch::optim

@@ -1,9 +1,13 @@
 #include "taper/optim/lr_scheduler.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace torch::optim {
+
+using torch::serialize::InputArchive;
+using torch::serialize::OutputArchive;
 
 void LRScheduler::step() {
   set_optimizer_lrs(get_lrs());
@@ -12,6 +16,23 @@ void LRScheduler::step() {
 
 std::vector<double> LRScheduler::get_last_lr() const {
   return last_lrs_.empty() ? get_current_lrs() : last_lrs_;
+}
+
+void LRScheduler::save(OutputArchive& archive) const {
+  archive.write("last_epoch", step_count_);
+  archive.write("_last_lr", get_last_lr());
+}
+
+void LRScheduler::load(InputArchive& archive) {
+  // Python's SequentialLR keeps the schedulers that have yet to start at -1.
+  const auto steps = static_cast<unsigned>(std::max(archive.get<int>("last_epoch"), 0));
+  std::vector<double> rates = archive.get<std::vector<double>>("_last_lr");
+  if (rates.size() > optimizer_.param_groups().size()) {
+    archive.fail("_last_lr", str("has ", rates.size(), " rates for ",
+                                 optimizer_.param_groups().size(), " parameter groups"));
+  }
+  step_count_ = steps;
+  last_lrs_ = std::move(rates);
 }
 
 void LRScheduler::begin_schedule(bool /*takes_over*/) {
@@ -57,6 +78,31 @@ SequentialLR::SequentialLR(Optimizer& optimizer,
   SequentialLR::begin_schedule(/*takes_over=*/false);
 }
 
+void SequentialLR::save(OutputArchive& archive) const {
+  LRScheduler::save(archive);
+  const c10::impl::GenericList stages;
+  for (const auto& scheduler : schedulers_) {
+    stages.push_back(torch::serialize::detail::to_value(scheduler));
+  }
+  archive.write("_schedulers", stages);
+}
+
+void SequentialLR::load(InputArchive& archive) {
+  const auto load_all = [this](InputArchive& from) {
+    const InputArchive stages = from.child("_schedulers");
+    if (stages.keys().size() != schedulers_.size()) {
+      from.fail("_schedulers",
+                str("has ", stages.keys().size(), " schedulers, not ", schedulers_.size()));
+    }
+    LRScheduler::load(from);
+    for (size_t i = 0; i < schedulers_.size(); ++i) {
+      torch::serialize::detail::read_part(stages, std::to_string(i), schedulers_[i]);
+    }
+  };
+  torch::serialize::detail::load_whole(
+      archive, [this](OutputArchive& before) { SequentialLR::save(before); }, load_all);
+}
+
 std::vector<double> SequentialLR::get_lrs() {
   const size_t stage = stage_at(int64_t{step_count_} + 1);
   if (stage == stage_at(step_count_)) {
@@ -81,6 +127,22 @@ namespace detail {
 Schedule::Schedule(Optimizer& optimizer, Rule rule)
     : LRScheduler(optimizer), rule_(std::move(rule)) {
   set_optimizer_lrs(Schedule::move_to(0, get_current_lrs()));
+}
+
+void Schedule::save(OutputArchive& archive) const {
+  LRScheduler::save(archive);
+  archive.write("base_lrs", initial_lrs_);
+  archive.write("position", position_);
+}
+
+void Schedule::load(InputArchive& archive) {
+  std::vector<double> initial = archive.get<std::vector<double>>("base_lrs");
+  const char* key = archive.contains("position") ? "position" : "last_epoch";
+  const auto position = archive.get<double>(key);
+  if (!(std::abs(position) < 0x1p53)) archive.fail(key, str("is ", position, ", which is no step"));
+  LRScheduler::load(archive);
+  initial_lrs_ = std::move(initial);
+  position_ = std::max(position, 0.0);
 }
 
 std::vector<double> Schedule::move_to(double step, std::vector<double> rates) {

@@ -23,6 +23,11 @@ class LRScheduler {
   /// The rate that it last gave each parameter group, or the present one if it has given none.
   std::vector<double> get_last_lr() const;
 
+  /// Saves and loads how far it has come. Its settings are the constructor's, and the present rates
+  /// the optimizer's, so make it before loading either.
+  virtual void save(torch::serialize::OutputArchive& archive) const;
+  virtual void load(torch::serialize::InputArchive& archive);
+
  protected:
   /// The next learning rate of each parameter group.
   virtual std::vector<double> get_lrs() = 0;
@@ -52,6 +57,9 @@ class SequentialLR : public LRScheduler {
   SequentialLR(Optimizer& optimizer, std::vector<std::shared_ptr<LRScheduler>> schedulers,
                std::vector<int64_t> milestones);
 
+  void save(torch::serialize::OutputArchive& archive) const override;
+  void load(torch::serialize::InputArchive& archive) override;
+
  private:
   std::vector<double> get_lrs() override;
   void begin_schedule(bool takes_over) override;
@@ -74,6 +82,9 @@ class Schedule : public LRScheduler {
   };
   /// Gives the rate of a group after `step` steps.
   using Rule = std::function<double(double step, const Group& group)>;
+
+  void save(torch::serialize::OutputArchive& archive) const override;
+  void load(torch::serialize::InputArchive& archive) override;
 
  protected:
   Schedule(Optimizer& optimizer, Rule rule);

@@ -10,6 +10,7 @@
 #include "taper/optim/reduce_on_plateau.h"
 #include "taper/optim/rmsprop.h"
 #include "taper/optim/schedulers.h"
+#include "taper/optim/serialize.h"
 #include "taper/optim/sgd.h"
 #include "taper/optim/sparse_adam.h"
 #include "taper/optim/state_equality.h"

@@ -3,12 +3,29 @@
 #include <unordered_set>
 #include <utility>
 
+#include "taper/optim/fields.h"
+#include "taper/optim/serialize.h"
+
 namespace torch::optim {
 
 std::unique_ptr<OptimizerParamState> OptimizerParamState::clone() const {
   TORCH_CHECK(false,
               "OptimizerParamState: clone() has not been implemented; derive your state from "
               "OptimizerCloneableParamState<YourState>");
+}
+
+void OptimizerParamState::serialize(torch::serialize::OutputArchive& archive) const {
+  detail::Fields fields(archive);
+  const_cast<OptimizerParamState*>(this)->list_fields(fields);
+}
+
+void OptimizerParamState::serialize(torch::serialize::InputArchive& archive) {
+  detail::Fields fields(archive);
+  list_fields(fields);
+}
+
+void OptimizerParamState::list_fields(detail::Fields& fields) {
+  fields.unlisted("OptimizerParamState");
 }
 
 OptimizerParamGroup::OptimizerParamGroup(std::vector<Tensor> params) : params_(std::move(params)) {}
@@ -114,6 +131,19 @@ size_t Optimizer::size() const noexcept {
   size_t count = 0;
   for (const OptimizerParamGroup& group : param_groups_) count += group.params().size();
   return count;
+}
+
+void Optimizer::save(torch::serialize::OutputArchive& archive) const {
+  detail::save_optimizer(archive, *this);
+}
+
+void Optimizer::load(torch::serialize::InputArchive& archive) {
+  detail::load_optimizer(archive, *this, [this] { return new_state(); });
+}
+
+std::unique_ptr<OptimizerParamState> Optimizer::new_state() const {
+  TORCH_CHECK_NOT_IMPLEMENTED(
+      false, "Optimizer: to load its state, your subclass must override new_state() or load()");
 }
 
 }  // namespace torch::optim

@@ -23,6 +23,11 @@ class OptimizerParamState {
 
   /// Makes a copy that shares its tensors. `OptimizerCloneableParamState` provides it.
   virtual std::unique_ptr<OptimizerParamState> clone() const;
+
+  /// Saves and loads the state. The built-in classes provide both through `list_fields`.
+  virtual void serialize(torch::serialize::OutputArchive& archive) const;
+  virtual void serialize(torch::serialize::InputArchive& archive);
+  virtual void list_fields(detail::Fields& fields);
 };
 
 /// The base of an optimizer's state, which copies it as a `Derived`.
@@ -113,7 +118,15 @@ class Optimizer {
   /// How many parameters all the groups hold.
   size_t size() const noexcept;
 
+  /// Writes the groups' options and the state, as Python's `state_dict` has them.
+  virtual void save(torch::serialize::OutputArchive& archive) const;
+  /// Reads them for parameters of the same sizes in the same order, or throws and changes nothing.
+  virtual void load(torch::serialize::InputArchive& archive);
+
  protected:
+  /// An empty state for `load` to fill. A subclass that keeps state overrides this, or `load`.
+  virtual std::unique_ptr<OptimizerParamState> new_state() const;
+
   std::vector<OptimizerParamGroup> param_groups_;
   StateMap state_;
   std::unique_ptr<OptimizerOptions> defaults_;

@@ -1,6 +1,7 @@
 #include "taper/optim/options.h"
 
 #include "taper/aten/core/error.h"
+#include "taper/optim/fields.h"
 
 namespace torch::optim {
 
@@ -17,5 +18,17 @@ double OptimizerOptions::get_lr() const {
 void OptimizerOptions::set_lr(double /*lr*/) {
   TORCH_CHECK(false, "OptimizerOptions: set_lr() must be overridden by your options");
 }
+
+void OptimizerOptions::serialize(torch::serialize::OutputArchive& archive) const {
+  detail::Fields fields(archive);
+  const_cast<OptimizerOptions*>(this)->list_fields(fields);
+}
+
+void OptimizerOptions::serialize(torch::serialize::InputArchive& archive) {
+  detail::Fields fields(archive);
+  list_fields(fields);
+}
+
+void OptimizerOptions::list_fields(detail::Fields& fields) { fields.unlisted("OptimizerOptions"); }
 
 }  // namespace torch::optim

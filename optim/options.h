@@ -3,7 +3,12 @@
 #include <memory>
 #include <utility>
 
+#include "taper/serialize/serialize.h"
+
 namespace torch::optim {
+namespace detail {
+class Fields;
+}  // namespace detail
 
 /// The settings of one parameter group.
 class OptimizerOptions {
@@ -25,6 +30,11 @@ class OptimizerOptions {
   virtual void inherit_from(const OptimizerOptions& /*defaults*/) {}
   /// Throws if a value is out of range, when a group is added.
   virtual void check_values() const {}
+
+  /// Saves and loads the settings. The built-in classes provide both through `list_fields`.
+  virtual void serialize(torch::serialize::OutputArchive& archive) const;
+  virtual void serialize(torch::serialize::InputArchive& archive);
+  virtual void list_fields(detail::Fields& fields);
 };
 
 /// The base of an optimizer's options, which copies them as a `Derived`.

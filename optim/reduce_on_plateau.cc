@@ -5,6 +5,7 @@
 #include <iomanip>
 #include <iostream>
 #include <sstream>
+#include <tuple>
 
 #include "taper/optim/lr_scheduler.h"
 
@@ -52,6 +53,19 @@ std::vector<double> ReduceLROnPlateauScheduler::get_last_lr() const {
     rates.push_back(group.options().get_lr());
   }
   return rates;
+}
+
+void ReduceLROnPlateauScheduler::save(torch::serialize::OutputArchive& archive) const {
+  archive.write("best", best_);
+  archive.write("last_epoch", steps_);
+  archive.write("num_bad_epochs", bad_steps_);
+  archive.write("cooldown_counter", cooldown_left_);
+}
+
+void ReduceLROnPlateauScheduler::load(torch::serialize::InputArchive& archive) {
+  std::tie(best_, steps_, bad_steps_, cooldown_left_) =
+      std::tuple{archive.get<float>("best"), archive.get<int>("last_epoch"),
+                 archive.get<int>("num_bad_epochs"), archive.get<int>("cooldown_counter")};
 }
 
 bool ReduceLROnPlateauScheduler::beats_best(float metric) const {

@@ -31,6 +31,10 @@ class ReduceLROnPlateauScheduler {
   /// The present learning rate of each parameter group.
   std::vector<double> get_last_lr() const;
 
+  /// Saves and loads the best metric and the counts. The settings are the constructor's.
+  void save(torch::serialize::OutputArchive& archive) const;
+  void load(torch::serialize::InputArchive& archive);
+
  private:
   bool beats_best(float metric) const;
   double floor_of(size_t group) const;

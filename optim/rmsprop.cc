@@ -5,6 +5,7 @@
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/optimizer/ops.gen.h"
+#include "taper/optim/fields.h"
 #include "taper/optim/step_plan.h"
 
 namespace torch::optim {
@@ -28,10 +29,27 @@ void RMSpropOptions::check_values() const {
   TORCH_CHECK(momentum() >= 0, "RMSprop: Invalid momentum value: ", momentum());
 }
 
+void RMSpropOptions::list_fields(detail::Fields& fields) {
+  fields("lr", lr_);
+  fields("alpha", alpha_);
+  fields("eps", eps_);
+  fields("weight_decay", weight_decay_);
+  fields("momentum", momentum_);
+  fields("centered", centered_);
+  fields.fixed("maximize", false);
+}
+
 bool operator==(const RMSpropOptions& a, const RMSpropOptions& b) {
   return a.lr() == b.lr() && a.alpha() == b.alpha() && a.eps() == b.eps() &&
          a.weight_decay() == b.weight_decay() && a.momentum() == b.momentum() &&
          a.centered() == b.centered();
+}
+
+void RMSpropParamState::list_fields(detail::Fields& fields) {
+  fields("step", step_);
+  fields.buffer("square_avg", square_avg_);
+  fields.buffer("momentum_buffer", momentum_buffer_, /*is_optional=*/true);
+  fields.buffer("grad_avg", grad_avg_, /*is_optional=*/true);
 }
 
 RMSprop::RMSprop(const std::vector<OptimizerParamGroup>& param_groups,
@@ -40,6 +58,10 @@ RMSprop::RMSprop(const std::vector<OptimizerParamGroup>& param_groups,
 
 RMSprop::RMSprop(std::vector<Tensor> params, const RMSpropOptions& defaults)
     : Optimizer(std::move(params), defaults.clone()) {}
+
+std::unique_ptr<OptimizerParamState> RMSprop::new_state() const {
+  return std::make_unique<RMSpropParamState>();
+}
 
 Tensor RMSprop::step(LossClosure closure) {
   Tensor loss = detail::evaluate(closure);

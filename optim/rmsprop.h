@@ -16,6 +16,7 @@ struct RMSpropOptions : OptimizerCloneableOptions<RMSpropOptions> {
   void set_lr(double lr) override { lr_.set(lr); }
   void inherit_from(const OptimizerOptions& defaults) override;
   void check_values() const override;
+  void list_fields(detail::Fields& fields) override;
 
   /// The learning rate.
   TAPER_INHERITABLE_ARG(double, lr) = 1e-2;
@@ -36,6 +37,8 @@ bool operator==(const RMSpropOptions& a, const RMSpropOptions& b);
 
 /// A parameter's step count and averages. It has the last two only if the options need them.
 struct RMSpropParamState : OptimizerCloneableParamState<RMSpropParamState> {
+  void list_fields(detail::Fields& fields) override;
+
   TORCH_ARG(int64_t, step) = 0;
   TORCH_ARG(Tensor, square_avg);
   TORCH_ARG(Tensor, momentum_buffer);
@@ -50,6 +53,9 @@ class RMSprop : public Optimizer {
   explicit RMSprop(std::vector<Tensor> params, const RMSpropOptions& defaults = {});
 
   Tensor step(LossClosure closure = nullptr) override;
+
+ protected:
+  std::unique_ptr<OptimizerParamState> new_state() const override;
 };
 
 }  // namespace torch::optim

@@ -5,6 +5,7 @@
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/optimizer/ops.gen.h"
+#include "taper/optim/fields.h"
 #include "taper/optim/step_plan.h"
 
 namespace torch::optim {
@@ -26,9 +27,22 @@ void SGDOptions::check_values() const {
               "SGD: Nesterov momentum requires a momentum and zero dampening");
 }
 
+void SGDOptions::list_fields(detail::Fields& fields) {
+  fields("lr", lr_);
+  fields("momentum", momentum_);
+  fields("dampening", dampening_);
+  fields("weight_decay", weight_decay_);
+  fields("nesterov", nesterov_);
+  fields.fixed("maximize", false);
+}
+
 bool operator==(const SGDOptions& a, const SGDOptions& b) {
   return a.lr() == b.lr() && a.momentum() == b.momentum() && a.dampening() == b.dampening() &&
          a.weight_decay() == b.weight_decay() && a.nesterov() == b.nesterov();
+}
+
+void SGDParamState::list_fields(detail::Fields& fields) {
+  fields.buffer("momentum_buffer", momentum_buffer_);
 }
 
 SGD::SGD(const std::vector<OptimizerParamGroup>& param_groups, const SGDOptions& defaults)
@@ -36,6 +50,10 @@ SGD::SGD(const std::vector<OptimizerParamGroup>& param_groups, const SGDOptions&
 
 SGD::SGD(std::vector<Tensor> params, const SGDOptions& defaults)
     : Optimizer(std::move(params), defaults.clone()) {}
+
+std::unique_ptr<OptimizerParamState> SGD::new_state() const {
+  return std::make_unique<SGDParamState>();
+}
 
 Tensor SGD::step(LossClosure closure) {
   Tensor loss = detail::evaluate(closure);

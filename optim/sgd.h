@@ -14,6 +14,7 @@ struct SGDOptions : OptimizerCloneableOptions<SGDOptions> {
   void set_lr(double lr) override { lr_.set(lr); }
   void inherit_from(const OptimizerOptions& defaults) override;
   void check_values() const override;
+  void list_fields(detail::Fields& fields) override;
 
   /// The learning rate.
   TAPER_INHERITABLE_ARG(double, lr) = 0;
@@ -32,6 +33,8 @@ bool operator==(const SGDOptions& a, const SGDOptions& b);
 
 /// A parameter's velocity. Without momentum there is no state.
 struct SGDParamState : OptimizerCloneableParamState<SGDParamState> {
+  void list_fields(detail::Fields& fields) override;
+
   TORCH_ARG(Tensor, momentum_buffer);
 };
 
@@ -42,6 +45,9 @@ class SGD : public Optimizer {
   explicit SGD(std::vector<Tensor> params, const SGDOptions& defaults);
 
   Tensor step(LossClosure closure = nullptr) override;
+
+ protected:
+  std::unique_ptr<OptimizerParamState> new_state() const override;
 };
 
 }  // namespace torch::optim

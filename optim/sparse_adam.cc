@@ -6,6 +6,7 @@
 
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/optimizer/ops.gen.h"
+#include "taper/optim/fields.h"
 #include "taper/optim/step_plan.h"
 
 namespace torch::optim {
@@ -26,8 +27,21 @@ void SparseAdamOptions::check_values() const {
   TORCH_CHECK(beta2 >= 0 && beta2 < 1, "SparseAdam: Invalid beta parameter at index 1: ", beta2);
 }
 
+void SparseAdamOptions::list_fields(detail::Fields& fields) {
+  fields("lr", lr_);
+  fields("betas", betas_);
+  fields("eps", eps_);
+  fields.fixed("maximize", false);
+}
+
 bool operator==(const SparseAdamOptions& a, const SparseAdamOptions& b) {
   return a.lr() == b.lr() && a.betas() == b.betas() && a.eps() == b.eps();
+}
+
+void SparseAdamParamState::list_fields(detail::Fields& fields) {
+  fields("step", step_);
+  fields.buffer("exp_avg", exp_avg_);
+  fields.buffer("exp_avg_sq", exp_avg_sq_);
 }
 
 SparseAdam::SparseAdam(const std::vector<OptimizerParamGroup>& param_groups,
@@ -36,6 +50,10 @@ SparseAdam::SparseAdam(const std::vector<OptimizerParamGroup>& param_groups,
 
 SparseAdam::SparseAdam(std::vector<Tensor> params, const SparseAdamOptions& defaults)
     : Optimizer(std::move(params), defaults.clone()) {}
+
+std::unique_ptr<OptimizerParamState> SparseAdam::new_state() const {
+  return std::make_unique<SparseAdamParamState>();
+}
 
 Tensor SparseAdam::step(LossClosure closure) {
   Tensor loss = detail::evaluate(closure);

@@ -19,6 +19,7 @@ struct SparseAdamOptions : OptimizerCloneableOptions<SparseAdamOptions> {
   void set_lr(double lr) override { lr_.set(lr); }
   void inherit_from(const OptimizerOptions& defaults) override;
   void check_values() const override;
+  void list_fields(detail::Fields& fields) override;
 
   /// The learning rate.
   TAPER_INHERITABLE_ARG(double, lr) = 1e-3;
@@ -33,6 +34,8 @@ bool operator==(const SparseAdamOptions& a, const SparseAdamOptions& b);
 
 /// A parameter's step count and moments.
 struct SparseAdamParamState : OptimizerCloneableParamState<SparseAdamParamState> {
+  void list_fields(detail::Fields& fields) override;
+
   TORCH_ARG(int64_t, step) = 0;
   TORCH_ARG(Tensor, exp_avg);
   TORCH_ARG(Tensor, exp_avg_sq);
@@ -47,6 +50,9 @@ class SparseAdam : public Optimizer {
   explicit SparseAdam(std::vector<Tensor> params, const SparseAdamOptions& defaults = {});
 
   Tensor step(LossClosure closure = nullptr) override;
+
+ protected:
+  std::unique_ptr<OptimizerParamState> new_state() const override;
 };
 
 }  // namespace torch::optim

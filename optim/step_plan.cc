@@ -9,13 +9,6 @@
 namespace torch::optim::detail {
 namespace {
 
-// In Half, the mean square of an ordinary gradient underflows to zero, and steps divide by its
-// root.
-ScalarType state_type(const Tensor& param) {
-  const ScalarType dtype = param.scalar_type();
-  return toRealValueType(dtype) == kHalf ? compute_type(dtype) : dtype;
-}
-
 void check_like(const char* optimizer, const char* name, const Tensor& tensor, const Tensor& param,
                 const char* remedy) {
   const ScalarType dtype = tensor.scalar_type();
@@ -33,6 +26,13 @@ void check_writable(const char* optimizer, const char* name, const Tensor& tenso
 }
 
 }  // namespace
+
+// In Half, the mean square of an ordinary gradient underflows to zero, and steps divide by its
+// root.
+ScalarType state_type(const Tensor& param) {
+  const ScalarType dtype = param.scalar_type();
+  return toRealValueType(dtype) == kHalf ? compute_type(dtype) : dtype;
+}
 
 Tensor evaluate(const Optimizer::LossClosure& closure) {
   if (!closure) return {};

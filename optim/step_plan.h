@@ -39,6 +39,9 @@ enum class Layouts : uint8_t { kStrided, kSparseGradients, kAnyGradients, kAnyPa
 /// Checks that `param` can be updated from its gradient.
 void check_parameter(const char* optimizer, const Tensor& param, Layouts layouts);
 
+/// The dtype of the buffers that are made for `param`.
+ScalarType state_type(const Tensor& param);
+
 /// Makes a buffer for `param`.
 Tensor new_buffer(const Tensor& param, double initial_value);
 

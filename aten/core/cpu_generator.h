@@ -21,6 +21,8 @@ class CPUGeneratorImpl final : public GeneratorImpl {
   void set_current_seed(uint64_t seed) override;
   uint64_t current_seed() const override { return state_.seed; }
   std::shared_ptr<GeneratorImpl> clone() const override;
+  std::vector<uint8_t> state() const override;
+  void set_state(ArrayRef<uint8_t> bytes) override;
 
   /// The next word of the stream.
   uint32_t random() {
@@ -53,6 +55,7 @@ class CPUGeneratorImpl final : public GeneratorImpl {
   };
 
   void advance();
+  void temper();
 
   State state_;
 };

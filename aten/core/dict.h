@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "taper/aten/core/error.h"
+#include "taper/aten/core/type_tags.h"
 
 namespace c10 {
 
@@ -34,6 +35,7 @@ class Dict {
   using iterator = typename std::list<Entry>::const_iterator;
 
   Dict() = default;
+  Dict(TypePtr /*key*/, TypePtr /*value*/) {}
   // Moving copies, so that no dict is ever without its entries.
   Dict(const Dict&) = default;
   Dict& operator=(const Dict&) = default;

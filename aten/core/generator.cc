@@ -6,6 +6,14 @@ namespace c10 {
 
 GeneratorImpl::~GeneratorImpl() = default;
 
+std::vector<uint8_t> GeneratorImpl::state() const {
+  TORCH_CHECK_NOT_IMPLEMENTED(false, "the generator of ", device_, " cannot give its state");
+}
+
+void GeneratorImpl::set_state(ArrayRef<uint8_t> /*bytes*/) {
+  TORCH_CHECK_NOT_IMPLEMENTED(false, "the generator of ", device_, " cannot take a state");
+}
+
 }  // namespace c10
 
 namespace at {

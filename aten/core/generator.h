@@ -4,7 +4,9 @@
 #include <memory>
 #include <mutex>
 #include <utility>
+#include <vector>
 
+#include "taper/aten/core/array_ref.h"
 #include "taper/aten/core/device.h"
 #include "taper/aten/core/error.h"
 
@@ -27,6 +29,9 @@ class GeneratorImpl {
   virtual uint64_t current_seed() const = 0;
   /// A generator that continues from the same point, independently.
   virtual std::shared_ptr<GeneratorImpl> clone() const = 0;
+  /// Where the stream is, as bytes for a checkpoint. These two throw unless they are overridden.
+  virtual std::vector<uint8_t> state() const;
+  virtual void set_state(ArrayRef<uint8_t> bytes);
 
   Device device() const { return device_; }
 
@@ -41,6 +46,8 @@ class GeneratorImpl {
 }  // namespace c10
 
 namespace at {
+
+class Tensor;
 
 /// A handle to a stream of random numbers. Copies share the stream.
 class Generator {
@@ -60,6 +67,10 @@ class Generator {
   uint64_t seed() const;
   /// A generator that continues from the same point, independently.
   Generator clone() const { return Generator(impl().clone()); }
+  /// Where the stream is, as a tensor of bytes in PyTorch's layout.
+  Tensor get_state() const;
+  /// Goes back to where `get_state` was called.
+  void set_state(const Tensor& state) const;
 
   /// Hold this to call the methods above while other threads may be drawing.
   std::mutex& mutex() const { return impl().mutex(); }

@@ -2,10 +2,12 @@
 
 #include <initializer_list>
 #include <memory>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "taper/aten/core/array_ref.h"
+#include "taper/aten/core/type_tags.h"
 
 namespace c10 {
 
@@ -19,6 +21,8 @@ class List {
   using const_iterator = iterator;
 
   List() : List(std::vector<T>()) {}
+  template <class Tag, std::enable_if_t<std::is_same_v<Tag, TypePtr>, int> = 0>
+  explicit List(Tag /*element*/) : List() {}
   List(std::initializer_list<T> elements) : List(std::vector<T>(elements)) {}
   explicit List(ArrayRef<T> elements) : List(elements.vec()) {}
   explicit List(std::vector<T> elements)

@@ -40,7 +40,9 @@
 #include <torch/distributions.h>
 #include <torch/fft.h>
 #include <torch/library.h>
+#include <torch/monitor.h>
 #include <torch/nn.h>
 #include <torch/optim.h>
+#include <torch/serialize.h>
 #include <torch/types.h>
 #include <torch/version.h>

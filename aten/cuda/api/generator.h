@@ -23,6 +23,8 @@ class CUDAGeneratorImpl final : public GeneratorImpl {
   }
   uint64_t current_seed() const override { return seed_; }
   std::shared_ptr<GeneratorImpl> clone() const override;
+  std::vector<uint8_t> state() const override;
+  void set_state(ArrayRef<uint8_t> bytes) override;
 
   /// Reserves `steps` values of the counter, and returns the first.
   uint64_t advance(uint64_t steps) { return std::exchange(offset_, offset_ + steps); }

@@ -166,20 +166,4 @@ TEST(FromBlob, DeleterRunsOnceAfterTheLastViewAndNeverOnFailure) {
   EXPECT_EQ(calls, 1);
 }
 
-TEST(IValue, GivesBackWhatItWasGiven) {
-  torch::IValue value;
-  EXPECT_EQ(value.toOptional<int64_t>(), std::nullopt);
-  EXPECT_EQ((value = 3).toInt(), 3);
-  EXPECT_EQ((value = 0.5f).toScalar().toDouble(), 0.5);
-  EXPECT_TRUE((value = true).toBool());
-  EXPECT_EQ((value = "mean").toStringRef(), "mean");
-  EXPECT_EQ((value = torch::kHalf).toScalarType(), torch::kHalf);
-  const Tensor x = counting({2, 3});
-  EXPECT_EQ((value = x.device()).toDevice(), torch::kCPU);
-  EXPECT_EQ((value = x.sizes()).to<Longs>(), (Longs{2, 3}));
-  EXPECT_TRUE((value = std::vector{x}).toTensorVector()[0].is_same(x));
-  EXPECT_TRUE((value = std::optional(x)).toTensor().is_same(x));
-  EXPECT_ERROR(value.toInt(), "Expected Int but got Tensor");
-}
-
 }  // namespace

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <torch/types.h>
+
+#include "taper/monitor/progress_bar.h"
+#include "taper/monitor/summary_writer.h"
