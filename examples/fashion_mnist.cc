@@ -4,15 +4,13 @@
 #include <absl/flags/flag.h>
 #include <absl/flags/parse.h>
 #include <absl/flags/usage.h>
+#include <absl/strings/str_format.h>
 #include <torch/torch.h>
-#include <unistd.h>
 
-#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <indicators/progress_bar.hpp>
 #include <numbers>
 #include <string>
 #include <vector>
@@ -68,41 +66,7 @@ auto make_loader(MNIST dataset) {
       dataset.map(transforms::Normalize<>(0.286, 0.353)).map(transforms::Stack<>()), kBatchSize);
 }
 
-// 3. The display: one line for each epoch, which a terminal sees grow.
-
-class Progress {
- public:
-  Progress(int epoch, int epochs, size_t images) : total_(images) {
-    const std::string title = torch::str("epoch ", epoch + 1, "/", epochs, " ");
-    bar_.set_option(indicators::option::PrefixText{title});
-    bar_.set_option(indicators::option::BarWidth{30});
-    bar_.set_option(indicators::option::MaxProgress{images});
-  }
-
-  void add(size_t images, double mean_loss) {
-    done_ += images;
-    loss_sum_ += mean_loss * images;
-    if (done_ < total_ && !isatty(STDOUT_FILENO)) return;
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    char text[64];
-    std::snprintf(text, sizeof text, "loss %.3f, %5.0f images/s", loss_sum_ / done_,
-                  done_ / elapsed.count());
-    bar_.set_option(indicators::option::PostfixText{text});
-    bar_.set_progress(done_);
-  }
-
-  // How much of the epoch is done, from 0 to 1.
-  double fraction() const { return static_cast<double>(done_) / total_; }
-
- private:
-  indicators::ProgressBar bar_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  size_t total_;
-  size_t done_ = 0;
-  double loss_sum_ = 0;
-};
-
-// 4. Testing. In eval mode dropout is off, and batch normalization uses its running statistics.
+// 3. Testing. In eval mode dropout is off, and batch normalization uses its running statistics.
 
 double accuracy(nn::Sequential& model, const MNIST& dataset, torch::Device device) {
   const torch::NoGradGuard no_grad;
@@ -116,7 +80,7 @@ double accuracy(nn::Sequential& model, const MNIST& dataset, torch::Device devic
   return static_cast<double>(correct) / *dataset.size();
 }
 
-// 5. Training. The learning rate falls to zero along half a cosine, so that the last steps settle
+// 4. Training. The learning rate falls to zero along half a cosine, so that the last steps settle
 // the weights.
 
 constexpr double kLearningRate = 1e-3;
@@ -133,7 +97,9 @@ void train(const std::string& folder, int epochs, torch::Device device) {
   const auto loader = make_loader(train_set);
 
   for (int epoch = 0; epoch < epochs; ++epoch) {
-    Progress progress(epoch, epochs, *train_set.size());
+    const std::string title = torch::str("epoch ", epoch + 1, "/", epochs);
+    torch::monitor::ProgressBar progress(title, train_set.images().size(0));
+    double loss_sum = 0;
     model->train();
     for (const auto& batch : *loader) {
       const double angle = std::numbers::pi * (epoch + progress.fraction()) / epochs;
@@ -146,13 +112,17 @@ void train(const std::string& folder, int epochs, torch::Device device) {
       loss.backward();
       optimizer.step();
 
-      progress.add(batch.data.size(0), loss.item<double>());
+      const auto mean_loss = loss.item<double>();
+      loss_sum += mean_loss * images.size(0);
+      progress.advance(images.size(0), absl::StrFormat("loss %.3f", mean_loss));
     }
-    std::printf("  test accuracy %.2f%%\n", 100 * accuracy(model, test_set, device));
+    const double rate = progress.rate();
+    std::printf("%s: loss %.3f, %5.0f images/s, test accuracy %.2f%%\n", title.c_str(),
+                loss_sum / *train_set.size(), rate, 100 * accuracy(model, test_set, device));
   }
 }
 
-// 6. The command line.
+// 5. The command line.
 
 std::string data_folder() {
   const std::string given = absl::GetFlag(FLAGS_data);
