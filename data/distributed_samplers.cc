@@ -50,7 +50,7 @@ std::optional<std::vector<size_t>> ShardSampler::next(size_t batch_size) {
 
 void ShardSampler::save(serialize::OutputArchive& archive) const {
   archive.write("size", size_);
-  archive.write("epoch", epoch_);
+  archive.write("epoch_", epoch_);
   archive.write("shuffled_epoch", shuffled_epoch_);
   // The replicas keep in step, so any of them can load what one has saved.
   archive.write("taken", index_ - rank_ * local_sample_count());
@@ -65,10 +65,10 @@ void ShardSampler::load(serialize::InputArchive& archive) {
     archive.fail("num_replicas", str("differs from this sampler's ", num_replicas_));
   }
   const size_t size = saved_or("size", size_);
-  const size_t epoch = saved_or("epoch", epoch_), shuffled = saved_or("shuffled_epoch", epoch);
+  const size_t epoch = saved_or("epoch_", epoch_), shuffled = saved_or("shuffled_epoch", epoch);
   const size_t share = shard_size(size, num_replicas_, allow_duplicates_), first = rank_ * share;
-  const size_t index = archive.contains("sample_index")  // As LibTorch has it.
-                           ? read_position(archive, "sample_index", first, first + share)
+  const size_t index = archive.contains("sample_index_")  // As LibTorch has it.
+                           ? read_position(archive, "sample_index_", first, first + share)
                            : first + read_position(archive, "taken", 0, share);
   epoch_ = shuffled;
   ShardSampler::reset(size);
