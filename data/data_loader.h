@@ -150,6 +150,19 @@ class StatefulDataLoader : public DataLoaderBase<Dataset, typename Dataset::Batc
                       "batches; skip the short one in the dataset or in the loop");
   }
 
+  /// Saves and loads the dataset's place.
+  void save(serialize::OutputArchive& archive) const {
+    TORCH_CHECK(
+        this->options_.workers == 0 || !this->prefetcher_.is_in_epoch(),
+        "DataLoader: its workers have taken batches from the stateful dataset that the loop "
+        "has not had; save it between epochs, or give it workers(0)");
+    this->datasets_[0].save(archive);
+  }
+  void load(serialize::InputArchive& archive) {
+    this->prefetcher_.end_epoch();
+    this->datasets_[0].load(archive);
+  }
+
  private:
   void reset() override {
     // A job that is left from the last epoch would take a batch of the new one.

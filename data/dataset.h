@@ -133,6 +133,10 @@ class MapDataset
   /// What is applied to each batch.
   const Transform& transform() const noexcept { return transform_; }
 
+  /// Saves and loads the position of a stateful dataset.
+  void save(serialize::OutputArchive& archive) const { dataset_.save(archive); }
+  void load(serialize::InputArchive& archive) { dataset_.load(archive); }
+
  private:
   Source dataset_;
   Transform transform_;

@@ -137,7 +137,8 @@ class Module : public std::enable_shared_from_this<Module> {
   /// Reads all of them, or throws and changes none. It ignores other keys.
   virtual void load(serialize::InputArchive& archive);
 
-  /// The tensors that `save` writes. They share memory with the module's, and have no history.
+  /// The tensors that `save` writes, and not its other values. They share memory with the module's,
+  /// and have no history.
   OrderedDict<std::string, Tensor> state_dict() const;
   /// Copies tensors into the tree by their paths, or throws and changes none. If `strict`, it
   /// throws when keys are missing or left over. With `assign`, the module's tensors become aliases

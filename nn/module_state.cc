@@ -1,4 +1,6 @@
 // Saving and loading a module's tensors.
+#include <absl/cleanup/cleanup.h>
+
 #include "taper/nn/module.h"
 #include "taper/serialize/key_table.h"
 
@@ -15,6 +17,17 @@ StateDict tensors_in(const IValue& value) {
     if (leaf.isTensor()) state.insert(path, leaf.toTensor());
   });
   return state;
+}
+
+// A tied weight may yet come under another name, so only the outermost module misses keys.
+void load_tree(const InputArchive& archive, function_ref<void()> steps) {
+  thread_local int depth = 0;
+  ++depth;
+  const absl::Cleanup leave = [] { --depth; };
+  archive.transact([&] {
+    steps();
+    if (depth == 1) archive.check_missing();
+  });
 }
 
 }  // namespace
@@ -46,7 +59,7 @@ void Module::save(OutputArchive& archive) const {
 }
 
 void Module::load(InputArchive& archive) {
-  archive.transact([&] {
+  load_tree(archive, [&] {
     for (const TensorDict* tensors : {&parameters_, &buffers_}) {
       for (const auto& item : *tensors) {
         if (item->defined()) archive.restore(item.key(), item.value());
@@ -77,7 +90,7 @@ serialize::IncompatibleKeys Module::load_state_dict(const IValue& state, bool st
                    "load_state_dict: expected a dict but got ", state.tagKind());
   InputArchive archive(state, "load_state_dict");
   if (assign) archive.set_transfer(serialize::Transfer::kAssign);
-  return archive.transact([&] { load(archive); },
+  return archive.transact([&] { archive >> *this; },
                           strict ? Refuse::kMissingAndUnexpected : Refuse::kNothing);
 }
 
@@ -87,7 +100,7 @@ OutputArchive& operator<<(OutputArchive& archive, const Module& module) {
 }
 
 InputArchive& operator>>(InputArchive& archive, Module& module) {
-  archive.transact([&] { module.load(archive); });
+  load_tree(archive, [&] { module.load(archive); });
   return archive;
 }
 

@@ -1,5 +1,7 @@
 #include "taper/serialize/input_archive.h"
 
+#include <absl/strings/numbers.h>
+
 #include <cmath>
 
 #include "taper/aten/ops/functions.h"
@@ -199,6 +201,9 @@ void InputArchive::get_into(const std::string& key, int64_t& value) const {
 }
 
 void InputArchive::get_into(const std::string& key, uint64_t& value) const {
+  const IValue& saved = require(key, "number");
+  const std::string_view text = saved.isString() ? saved.toStringView() : "";
+  if (text.starts_with("0x") && absl::SimpleHexAtoi(text, &value)) return;
   const auto count = get<int64_t>(key);
   if (count < 0) fail(key, str("is ", count, " but must not be negative"));
   value = count;

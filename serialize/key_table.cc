@@ -1,5 +1,7 @@
 #include "taper/serialize/key_table.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -17,9 +19,7 @@ void for_each_entry(const IValue& value, Visit visit) {
   if (value.isObject()) {
     for (const auto& entry : value.toObject()->attributes) visit(entry.key(), entry.value());
   } else if (value.isGenericDict()) {
-    for (const auto& entry : value.toGenericDict()) {
-      visit(entry.key().isString() ? entry.key().toStringRef() : str(entry.key()), entry.value());
-    }
+    for (const auto& entry : value.toGenericDict()) visit(key_text(entry.key()), entry.value());
   } else if (is_container(value)) {
     size_t index = 0;
     for (const IValue& element : elements(value)) visit(std::to_string(index++), element);
@@ -37,6 +37,15 @@ void visit_leaves(const IValue& container, const std::string& path, Visit visit)
 }
 
 }  // namespace
+
+std::string key_text(const IValue& key) {
+  if (key.isString()) return key.toStringRef();
+  // A few bytes can describe a tensor that takes gigabytes to print.
+  if (key.isTensor()) return "<Tensor>";
+  if (!key.isTuple()) return str(key);
+  const auto append = [](std::string* text, const IValue& part) { *text += key_text(part); };
+  return "(" + absl::StrJoin(key.toTupleRef().elements(), ", ", append) + ")";
+}
 
 bool is_container(const IValue& value) {
   return value.isObject() || value.isGenericDict() || value.isList() || value.isTuple();

@@ -11,6 +11,9 @@
 
 namespace torch::serialize::detail {
 
+/// The key of a dict, as a part of a path.
+std::string key_text(const IValue& key);
+
 /// Whether `value` is a dict, an object, a list or a tuple.
 bool is_container(const IValue& value);
 

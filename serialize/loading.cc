@@ -68,7 +68,8 @@ void Loading::restore(const std::string& path, const Tensor& target, const Tenso
 
   const bool stays =
       device.type() == target.device().type() && (!device.has_index() || device == target.device());
-  if (stays && shares_memory(target)) return overwrite(target, source);
+  if (stays && (transfer_ == Transfer::kCopy || shares_memory(target)))
+    return overwrite(target, source);
   const bool is_ready = stays && source.device() == target.device() &&
                         source.scalar_type() == target.scalar_type() &&
                         source.strides() == target.strides() && can_move(source);

@@ -11,6 +11,12 @@
 
 torch::jit::Module c10::IValue::toModule() const { return torch::jit::Module(toObject()); }
 
+c10::QualifiedName::QualifiedName(const std::string& qualified) : qualified_(qualified) {
+  const size_t dot = qualified.rfind('.');
+  if (dot != std::string::npos) prefix_ = qualified.substr(0, dot);
+  name_ = qualified.substr(dot + 1);
+}
+
 namespace torch::jit {
 namespace {
 
@@ -84,7 +90,10 @@ Module as_module(const detail::Contents& contents) {
 }  // namespace
 
 Module::Module() : Module(make_intrusive<Object>()) {}
-Module::Module(intrusive_ptr<Object> object) : object_(std::move(object)) {}
+Module::Module(intrusive_ptr<Object> object)
+    : object_(std::move(object)),
+      type_(std::make_shared<c10::ClassType>(object_->type_name.empty() ? "__torch__.Module"
+                                                                        : object_->type_name)) {}
 
 std::vector<Named<Module>> Module::scope(bool recurse) const {
   if (recurse) return named_modules();

@@ -1,12 +1,42 @@
 #pragma once
 
 #include <iosfwd>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "taper/aten/ops/ivalue.h"
+
+namespace c10 {
+
+/// A dotted name, such as "__torch__.models.Net".
+class QualifiedName {
+ public:
+  explicit QualifiedName(const std::string& qualified);
+
+  const std::string& qualifiedName() const { return qualified_; }
+  /// What is before and after the last dot.
+  const std::string& prefix() const { return prefix_; }
+  const std::string& name() const { return name_; }
+
+ private:
+  std::string qualified_, prefix_, name_;
+};
+
+/// The class of a TorchScript module, of which Taper knows only the name.
+class ClassType {
+ public:
+  explicit ClassType(const std::string& name) : name_(name) {}
+  const std::optional<QualifiedName>& name() const { return name_; }
+
+ private:
+  std::optional<QualifiedName> name_;
+};
+using ClassTypePtr = std::shared_ptr<ClassType>;
+
+}  // namespace c10
 
 namespace torch::jit {
 
@@ -19,11 +49,28 @@ struct Named {
   T value;
 };
 
+class Module;
+using Stack = std::vector<IValue>;
+using NameTensor = Named<Tensor>;
+using NameValue = Named<IValue>;
+using NameModule = Named<Module>;
+using parameter_list = std::vector<Tensor>;
+using buffer_list = std::vector<Tensor>;
+using attribute_list = std::vector<IValue>;
+using module_list = std::vector<Module>;
+using named_parameter_list = std::vector<NameTensor>;
+using named_buffer_list = std::vector<NameTensor>;
+using named_attribute_list = std::vector<NameValue>;
+using named_module_list = std::vector<NameModule>;
+
 /// The data of a TorchScript module, without its code. Copies share it.
 class Module {
  public:
   Module();
   explicit Module(intrusive_ptr<ivalue::Object> object);
+
+  /// Its class, which is "__torch__.Module" unless the file names one.
+  c10::ClassTypePtr type() const { return type_; }
 
   /// Each lists what is in the tree, or in this module alone.
   std::vector<Named<Tensor>> named_parameters(bool recurse = true) const;
@@ -78,6 +125,7 @@ class Module {
                bool non_blocking) const;
 
   intrusive_ptr<ivalue::Object> object_;
+  c10::ClassTypePtr type_;
 };
 
 namespace script {

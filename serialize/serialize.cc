@@ -1,6 +1,9 @@
 #include "taper/serialize/serialize.h"
 
+#include <absl/strings/str_cat.h>
+
 #include <mutex>
+#include <utility>
 
 #include "taper/serialize/formats/file.h"
 
@@ -22,6 +25,11 @@ namespace detail {
 IValue to_value(const Generator& generator) {
   const std::lock_guard lock(generator.mutex());
   return generator.get_state();
+}
+
+// As the pickle reader gives what an Int cannot hold, such as a random seed.
+IValue to_value(uint64_t number) {
+  return std::in_range<int64_t>(number) ? IValue(number) : absl::StrCat("0x", absl::Hex(number));
 }
 
 void read_generator(const InputArchive& archive, const std::string& key,

@@ -72,6 +72,7 @@ inline constexpr bool
 
 /// What stands for `value` in a file.
 IValue to_value(const Generator& generator);
+IValue to_value(uint64_t number);
 template <class T>
 IValue to_value(const T& value) {
   if constexpr (kWritesKeys<const T>) {
@@ -122,7 +123,8 @@ void save(const Value& value, To&&... to) {
 }
 
 /// Loads `value` from a path, a stream or bytes, optionally to a device. See
-/// `InputArchive::load_from`. If it throws, `value` is as it was. A vector of tensors is added to.
+/// `InputArchive::load_from`. If it throws, `value` is as it was, apart from what a `load` of the
+/// user's own has assigned. A vector of tensors is added to.
 template <class Value, class... From>
 void load(Value& value, From&&... from) {
   namespace detail = serialize::detail;
@@ -145,5 +147,10 @@ std::vector<char> pickle_save(const IValue& value);
 
 /// The value in the bytes of a file, such as Python's `torch.save` writes.
 IValue pickle_load(const std::vector<char>& data);
+
+namespace jit {
+using torch::pickle_load;
+using torch::pickle_save;
+}  // namespace jit
 
 }  // namespace torch

@@ -25,6 +25,16 @@ class IValue;
 namespace ivalue {
 class Tuple;
 struct Object;
+
+/// What `toString()` points to.
+struct ConstantString : intrusive_ptr_target {
+  explicit ConstantString(std::string text) : text(std::move(text)) {}
+  // A copy, since this does not live as long as the IValue.
+  std::string string() const { return text; }
+
+  std::string text;
+};
+
 }  // namespace ivalue
 
 namespace impl {
@@ -116,6 +126,9 @@ class IValue {
   Scalar toScalar() const;
   ScalarType toScalarType() const;
   const std::string& toStringRef() const;
+  intrusive_ptr<ivalue::ConstantString> toString() const {
+    return make_intrusive<ivalue::ConstantString>(toStringRef());
+  }
   std::string_view toStringView() const { return toStringRef(); }
   Device toDevice() const;
   List<int64_t> toIntList() const;
@@ -238,6 +251,8 @@ class Tuple : public intrusive_ptr_target {
 
 /// The attributes of a module in a TorchScript archive.
 struct Object : intrusive_ptr_target {
+  IValue getAttr(const std::string& name) const { return attributes.at(name); }
+
   /// Its class, such as "__torch__.Net".
   std::string type_name;
   Dict<std::string, IValue> attributes;

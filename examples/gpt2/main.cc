@@ -104,9 +104,10 @@ bool train(gpt2::Model& model, const std::vector<int64_t>& text, double lr, cons
   // A checkpoint is of use only to the run that made it.
   const std::string_view bytes(reinterpret_cast<const char*>(text.data()), text.size() * 8);
   std::string settings = absl::StrFormat(
-      "--model '%s' --steps %d --batch %d --context %d --lr %g --seed %d on the text %v",
+      "--model '%s' --steps %d --batch %d --context %d --lr %g --seed %d --device %s on the text "
+      "%v",
       absl::GetFlag(FLAGS_model), steps, batch, context, lr, absl::GetFlag(FLAGS_seed),
-      absl::ComputeCrc32c(bytes));
+      torch::Device(device.type()).str(), absl::ComputeCrc32c(bytes));
 
   // With the generators, a resumed run draws the same passages and dropout as one that went on.
   torch::serialize::Checkpoint run;

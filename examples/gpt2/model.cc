@@ -49,6 +49,9 @@ Config read_config(const std::filesystem::path& file) try {
                       .epsilon = json.value("layer_norm_epsilon", 1e-5),
                       .dropout = json.value("resid_pdrop", 0.1)};
   TORCH_CHECK(config.width % config.heads == 0, file, ": n_head must divide n_embd");
+  for (const char* key : {"attn_pdrop", "embd_pdrop"}) {
+    TORCH_CHECK(json.value(key, 0.1) == config.dropout, file, ": ", key, " must equal resid_pdrop");
+  }
   return config;
 } catch (const Json::exception& error) {
   TORCH_CHECK(false, file, ": ", error.what());
@@ -62,6 +65,8 @@ void write_config(const Config& config, const std::filesystem::path& file) {
                {"n_layer", config.layers},
                {"n_head", config.heads},
                {"layer_norm_epsilon", config.epsilon},
+               {"attn_pdrop", config.dropout},
+               {"embd_pdrop", config.dropout},
                {"resid_pdrop", config.dropout}});
   TORCH_CHECK(std::ofstream(file) << json.dump(2) << std::endl, "cannot write ", file);
 }

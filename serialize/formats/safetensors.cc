@@ -1,6 +1,8 @@
 #include "taper/serialize/formats/safetensors.h"
 
+#include <absl/crc/crc32c.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_cat.h>
 
 #include <algorithm>
 #include <map>
@@ -23,6 +25,7 @@ using Json = nlohmann::json;
 constexpr char kMetadata[] = "__metadata__";
 constexpr char kVersion[] = "taper_version";
 constexpr char kStructure[] = "taper_structure";
+constexpr char kFingerprint[] = "taper_fingerprint";
 
 // A tensor of the header. Its bytes are [begin, end) of those that follow the header.
 struct Entry {
@@ -123,6 +126,16 @@ IValue flat_dict(std::vector<Entry>& entries, Device device) {
   return dict;
 }
 
+// A script that converts the tensors may keep the metadata, whose structure then describes others.
+std::string fingerprint(const Json& header) {
+  absl::crc32c_t sum{};
+  for (const auto& [name, fields] : header.items()) {
+    if (name == kMetadata) continue;
+    sum = absl::ExtendCrc32c(sum, Json{name, fields.at("dtype"), fields.at("shape")}.dump());
+  }
+  return absl::StrCat(sum);
+}
+
 IValue structured(const std::vector<Entry>& entries, const std::string& base64,
                   std::optional<Device> device, Budget budget) {
   std::string pickle;
@@ -144,7 +157,8 @@ bool has_safetensors_name(ScalarType dtype) {
 // Whether the header alone describes `value`.
 bool is_flat(const IValue& value) {
   return value.isGenericDict() && std::ranges::all_of(value.toGenericDict(), [](const auto& entry) {
-           if (!entry.key().isString() || !entry.value().isTensor()) return false;
+           if (!entry.key().isString() || entry.key() == "" || !entry.value().isTensor())
+             return false;
            const Tensor& tensor = entry.value().toTensor();
            return has_safetensors_name(tensor.scalar_type()) && !tensor.is_encoded();
          });
@@ -187,8 +201,10 @@ Contents read_safetensors(const Source& source, std::optional<Device> device) tr
 
   std::vector<Entry> entries = parse_entries(header, static_cast<int64_t>(source.size() - start));
   read_bytes(source, start, entries);
-  if (!metadata.contains(kStructure)) return {flat_dict(entries, device.value_or(kCPU))};
-  return {structured(entries, metadata[kStructure], device, Budget(source.size()))};
+  if (!metadata.contains(kFingerprint) || metadata[kFingerprint] != fingerprint(header)) {
+    return {flat_dict(entries, device.value_or(kCPU))};
+  }
+  return {structured(entries, metadata.at(kStructure), device, Budget(source.size()))};
 } catch (const Json::exception& error) {
   TORCH_CHECK(false, "its header is damaged: ", quote(error.what()));
 }
@@ -205,16 +221,16 @@ void write_safetensors(const Contents& contents, Sink& sink) {
                            [](const auto& named) { return named.second.itemsize(); });
 
   Json header = {{kMetadata, {{"format", "pt"}, {kVersion, std::to_string(kFormatVersion)}}}};
-  const auto has_empty_key = [&] { return contents.value.toGenericDict().contains(""); };
-  if (!is_flat(contents.value) || has_empty_key()) {
-    header[kMetadata][kStructure] = absl::Base64Escape(pickle);
-  }
   size_t offset = 0;
   for (const auto& [name, tensor] : tensors) {
     TORCH_CHECK(is_utf8(name), "the name ", quote(name), " is not UTF-8, as safetensors requires");
     TORCH_CHECK(!header.contains(name), "the name ", quote(name), " is taken twice in the file");
     header[name] = describe(tensor, offset);
     offset += tensor.nbytes();
+  }
+  if (!is_flat(contents.value)) {
+    header[kMetadata][kStructure] = absl::Base64Escape(pickle);
+    header[kMetadata][kFingerprint] = fingerprint(header);
   }
   std::string text = header.dump();
   text.append(-text.size() % 8, ' ');

@@ -106,10 +106,10 @@ Descriptor create_draft(const fs::path& path) {
   }
 }
 
-// A pipe or a device must not be replaced, and cannot seek.
-void write_to_device(const std::string& path, Writer writer) {
+// For what must not be replaced, such as a pipe or a device, or has no name to replace.
+void write_in_place(const std::string& path, Writer writer) {
   const std::vector<char> bytes = write_to_memory(writer);
-  const Descriptor device(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  const Descriptor device(open(path.c_str(), O_WRONLY | O_TRUNC | O_CLOEXEC));
   check(device.is_open(), "opening it");
   FileSink sink(device);
   sink.write({bytes.data(), bytes.size()});
@@ -128,7 +128,8 @@ void replace_file(const std::string& path, Writer writer) {
   TORCH_CHECK(!path.empty(), "a file needs a name");
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) return write_to_device(path, writer);
+  if (exists && (!S_ISREG(old.st_mode) || !fs::exists(follow_links(path))))
+    return write_in_place(path, writer);
   if (exists) check(access(path.c_str(), W_OK) == 0, "opening it");
 
   const fs::path target = fs::absolute(follow_links(path));

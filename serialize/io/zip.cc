@@ -230,7 +230,9 @@ Storage ZipReader::read(const std::string& name, uint64_t limit) const {
   }
   // libzip compares the checksum when a read meets the end.
   char beyond = 0;
-  check(zip_fread(record.get(), &beyond, 1) == 0);
+  const int64_t more = zip_fread(record.get(), &beyond, 1);
+  // Python writes zeros after `set_crc32_options(False)`.
+  check(more == 0 || (more < 0 && status.crc == 0));
   return bytes;
 }
 

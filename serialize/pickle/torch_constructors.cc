@@ -99,7 +99,7 @@ IValue make_sparse(const Call& call) {
   const IValue& layout = arguments[0];
   const bool is_compressed = layout == "torch.sparse_csr" || layout == 2;
   TORCH_CHECK(is_compressed || layout == "torch.sparse_coo" || layout == 1,
-              "Taper lacks the layout ", quote(str(layout)),
+              "Taper lacks the layout ", quote(layout.isInt() ? str(layout) : layout.toStringRef()),
               "; save the tensor with to_sparse() or to_sparse_csr()");
   if (layout.isInt()) {
     return assemble_sparse(call, is_compressed, arguments, 3, arguments[1], std::nullopt)

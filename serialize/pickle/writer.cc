@@ -8,6 +8,7 @@
 #include "taper/aten/ops/functions.h"
 #include "taper/serialize/io/limits.h"
 #include "taper/serialize/io/text.h"
+#include "taper/serialize/key_table.h"
 #include "taper/serialize/pickle/dtype_names.h"
 #include "taper/serialize/pickle/opcode.h"
 
@@ -45,8 +46,7 @@ class Pickler {
         for (const auto& entry : entries) {
           const IValue key(entry.key());
           this->value(key, path, depth + 1);
-          this->value(entry.value(), dotted(path, key.isString() ? key.toStringRef() : str(key)),
-                      depth + 1);
+          this->value(entry.value(), dotted(path, key_text(key)), depth + 1);
         }
       });
     };

@@ -115,7 +115,7 @@ void sampling(const std::string& name, Sampler sampler) {
 
 void script_module() {
   const torch::jit::Module module = torch::jit::load("adam.net");
-  std::string names;
+  std::string names = module.type()->name().value().qualifiedName();
   for (const auto& parameter : module.named_parameters()) names += parameter.name + ' ';
   for (const auto& buffer : module.named_buffers()) names += buffer.name + ',';
   agree("names", torch::tensor(std::vector<int64_t>(names.begin(), names.end())));

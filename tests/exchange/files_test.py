@@ -72,6 +72,18 @@ class Files(Case):
         written = self.drive("copy", self.saved({"a": [x.t(), x], "n": 1}), "output.safetensors")
         assert_close(safetensors.torch.load_file(written), {"a.0": x.t(), "a.1": x})
 
+    def test_safetensors_that_were_converted_with_their_metadata(self):
+        written = self.drive("copy", self.saved([torch.ones(2).half()]), "ours.safetensors")
+        converted = {"0": torch.ones(2).bfloat16()}
+        metadata = safetensors.safe_open(written, "pt").metadata()
+        safetensors.torch.save_file(converted, self.folder / "converted", metadata)
+        assert_close(torch.load(self.drive("copy", self.folder / "converted")), converted)
+
+    def test_files_without_checksums(self):
+        torch.serialization.set_crc32_options(False)
+        self.addCleanup(torch.serialization.set_crc32_options, True)
+        self.assertEqual(self.through("copy", torch.arange(3)).tolist(), [0, 1, 2])
+
     def test_views_and_tied_weights_share_memory_again(self):
         x = torch.randn(4, 6, dtype=torch.complex64)
         views = [x, x, x[1:, ::2].t(), x[0].expand(3, 6), x.conj(), nn.Parameter(x.real.clone())]

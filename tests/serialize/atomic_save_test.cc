@@ -1,4 +1,5 @@
 // Whatever happens during a save, the file is the whole old one or the whole new one.
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -104,6 +105,14 @@ TEST_P(AtomicSave, PipeIsWrittenAndNotReplaced) {
   const std::jthread saver([&] { torch::save(weights_of(1), file); });
   EXPECT_EQ(value_throughout(file), 1);
   EXPECT_TRUE(fs::is_fifo(file));
+}
+
+TEST(Save, FileWithoutANameIsWrittenInPlace) {
+  const int descriptor = memfd_create("weights", 0);
+  const std::string path = torch::str("/proc/self/fd/", descriptor);
+  torch::save(weights_of(1), path);
+  EXPECT_EQ(value_throughout(path), 1);
+  close(descriptor);
 }
 
 TEST(Save, BadPathsAreNamed) {

@@ -142,6 +142,13 @@ TEST(Pickle, NestingAndGrowthHaveLimits) {
   EXPECT_ERROR(unpickle("}G\x7f\xf8\0\0\0\0\0\0Ns"s), "is NaN");
 }
 
+TEST(Pickle, TensorThatIsAKeyIsNotPrinted) {
+  const c10::impl::GenericDict dict;
+  dict.insert(std::tuple(torch::zeros(1).expand(Longs(14, 6)), 1), 2);
+  const torch::serialize::InputArchive archive(torch::pickle_load(torch::pickle_save(dict)));
+  EXPECT_THAT(archive.keys(), testing::ElementsAre("(<Tensor>, 1)"));
+}
+
 TEST(Pickle, MalformedProgramsAreNamed) {
   EXPECT_ERROR(unpickle("X\xff\xff\xff\x7f"), "it ends too soon");
   EXPECT_ERROR(unpickle("N\x86"), "an operand is missing");

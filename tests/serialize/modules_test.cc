@@ -104,6 +104,21 @@ TEST_P(Modules, SubmodulesOwnSaveAndLoadAreCalled) {
   EXPECT_EQ(numbers_of(net), numbers_of(saved));
 }
 
+TEST_P(Modules, MissingKeyStopsTheLoadThatCalledTheModules) {
+  struct Trainer {
+    void load(torch::serialize::InputArchive& archive) {
+      net->load(archive);
+      has_gone_on = true;
+    }
+
+    nn::Sequential net = make_net();
+    bool has_gone_on = false;
+  } trainer;
+  torch::save(nn::Linear(1, 1), file);
+  EXPECT_ERROR(torch::load(trainer, file), "Missing key(s)");
+  EXPECT_FALSE(trainer.has_gone_on);
+}
+
 TEST_P(Modules, LoadWorksInInferenceModeAndLeavesATrainableModel) {
   torch::save(nn::Linear(2, 1), file);
   nn::Linear net(2, 1);
@@ -141,6 +156,14 @@ TEST(StateDict, StrictRefusesAndLenientReportsKeys) {
   EXPECT_THAT(unexpected, ElementsAre("head.bias"));
   EXPECT_TRUE(identical(net->parameters()[0], state["0.weight"]));
   EXPECT_FALSE(net->parameters()[0].is_alias_of(state["0.weight"]));
+}
+
+TEST(StateDict, IsCopiedIntoTheMemoryThatTheModuleHas) {
+  nn::Linear source(2, 2), net(2, 2);
+  const float* first = net->weight.data_ptr<float>();
+  net->load_state_dict(source->state_dict());
+  EXPECT_EQ(net->weight.data_ptr<float>(), first);
+  EXPECT_EQ(numbers_of(*net), numbers_of(*source));
 }
 
 TEST(StateDict, AssignTakesTheMemoryAndTheDtype) {

@@ -105,15 +105,36 @@ TEST_P(Resume, CheckpointThatFailsInItsLastPartChangesNoPart) {
   const MakeOptimizer make = with<optim::Adam>(optim::AdamOptions(0.1));
   Training other(make), run(make);
   other.run_to(5);
-  torch::save(other.checkpoint, file);
+  Tensor saved_late = leaf({1}), late;
+  std::string note = "text";
+  torch::save(other.checkpoint.add("late", saved_late).add("note", note), file);
   run.run_to(2);
   const std::string before = folder() / "before.pt", after = folder() / "after.pt";
   torch::save(run.checkpoint, before);
 
   double best = 0;
-  EXPECT_ERROR(torch::load(Checkpoint(run.checkpoint).add("best", best), file), "'best'");
+  EXPECT_ERROR(torch::load(Checkpoint(run.checkpoint).add("best", best), file),
+               "'best' is missing");
+  EXPECT_ERROR(torch::load(Checkpoint(run.checkpoint).add("late", late).add("note", best), file),
+               "No such serialized number 'note'");
+  EXPECT_FALSE(late.defined());
   torch::save(run.checkpoint, after);
   EXPECT_TRUE(bytes_of(after) == bytes_of(before));
+}
+
+TEST_P(Resume, TensorPartsAreLoadedInPlaceAndSeedsWhole) {
+  std::vector<Tensor> saved = {doubles({1, 2}), doubles({3})}, one = {doubles({0, 0})};
+  uint64_t seed = UINT64_MAX;
+  torch::save(Checkpoint().add("list", saved).add("first", saved[0]).add("seed", seed), file);
+
+  const Tensor base = torch::zeros(3);
+  std::vector<Tensor> views = base.split(2);
+  seed = 0;
+  torch::load(Checkpoint().add("list", views).add("seed", seed), file);
+  EXPECT_EQ(elements(base), (Doubles{1, 2, 3}));
+  EXPECT_EQ(seed, UINT64_MAX);
+  EXPECT_ERROR(torch::load(Checkpoint().add("list", one), file), "has 2 tensors, not 1");
+  EXPECT_ERROR(torch::load(Checkpoint().add("first", views[1]), file), "size mismatch for 'first'");
 }
 
 TEST_P(Resume, OptimizerRefusesTheStateOfOtherParameters) {
@@ -213,19 +234,24 @@ TEST_P(Resume, LoaderGoesOnWithinItsEpochWhateverItsWorkersHadTaken) {
 
 TEST_P(Resume, ChunkDatasetGoesOnWithinItsChunk) {
   using Random = data::samplers::RandomSampler;
-  const auto make = [] {
-    return data::datasets::make_shared_dataset<data::datasets::ChunkDataset<Fives>>(
+  const auto make = [](size_t workers) {
+    auto chunks = data::datasets::make_shared_dataset<data::datasets::ChunkDataset<Fives>>(
         Fives(), Random(0), Random(0), data::datasets::ChunkDatasetOptions(2, 4));
+    const data::transforms::BatchLambda<Numbers, Numbers> same([](Numbers batch) { return batch; });
+    return data::make_data_loader(chunks.map(same), data::DataLoaderOptions(4).workers(workers));
   };
   const auto& generator = at::detail::getDefaultCPUGenerator();
   for (const size_t pause : {1, 5, 8}) {
-    auto first = make(), second = make();
-    const auto expected = two_epochs(*data::make_data_loader(first, 4), pause, [&] {
-      torch::save(Checkpoint().add("data", first).add("generator", generator), file);
+    const auto first = make(0), second = make(0);
+    const auto expected = two_epochs(*first, pause, [&] {
+      torch::save(Checkpoint().add("loader", first).add("generator", generator), file);
     });
-    torch::load(Checkpoint().add("data", second).add("generator", generator), file);
-    EXPECT_EQ(two_epochs(*data::make_data_loader(second, 4), 0, nullptr), expected) << pause;
+    torch::load(Checkpoint().add("loader", second).add("generator", generator), file);
+    EXPECT_EQ(two_epochs(*second, 0, nullptr), expected) << pause;
   }
+  const auto threaded = make(1);
+  two_epochs(*threaded, 1,
+             [&] { EXPECT_ERROR(torch::save(threaded, file), "give it workers(0)"); });
 }
 
 TEST(Generator, StateHoldsTheSpareNormalAndIsChecked) {

@@ -14,6 +14,7 @@ TEST(IValue, GivesBackWhatItWasGiven) {
   EXPECT_EQ((value = 0.5f).toScalar().toDouble(), 0.5);
   EXPECT_TRUE((value = true).toBool());
   EXPECT_EQ((value = "mean").toStringRef(), "mean");
+  EXPECT_EQ(value.toString()->string(), "mean");
   EXPECT_EQ((value = torch::kHalf).toScalarType(), torch::kHalf);
   const Tensor x = counting({2, 3});
   EXPECT_EQ((value = x.device()).toDevice(), torch::kCPU);
