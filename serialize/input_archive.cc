@@ -38,6 +38,10 @@ void InputArchive::load_from(const std::string& filename, std::optional<Device> 
   open(filename, [&] { return Source::of_file(filename); }, device);
 }
 
+void InputArchive::map_from(const std::string& filename, std::optional<Device> device) {
+  open(filename, [&] { return Source::of_file(filename, /*is_mapped=*/true); }, device);
+}
+
 void InputArchive::load_from(std::istream& stream, std::optional<Device> device) {
   open("the stream", [&] { return Source::of_stream(stream); }, device);
 }

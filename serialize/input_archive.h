@@ -63,6 +63,11 @@ class InputArchive final {
   void load_from(const ReadFunction& read, const std::function<size_t()>& size,
                  std::optional<Device> device = std::nullopt);
 
+  /// Like `load_from`, but the aligned tensors of a safetensors file are not copied: they are
+  /// mapped from it, and so nothing may write into that file while they live. `torch::save` does
+  /// not.
+  void map_from(const std::string& filename, std::optional<Device> device = std::nullopt);
+
   /// The keys, in the order of the file.
   std::vector<std::string> keys() const;
   bool contains(const std::string& key) const;

@@ -99,18 +99,25 @@ std::vector<Entry> parse_entries(const Json& header, int64_t size) {
   return entries;
 }
 
-// Tensors get memory of their own. Mapping the file instead would leave them misaligned in many
-// real files, and would change them, or crash, when another program rewrites it.
+// Older writers did not pad the header, and a misaligned tensor needs memory of its own.
 void read_bytes(const Source& source, uint64_t start, std::vector<Entry>& entries) {
-  for (Entry& entry : entries) entry.bytes = Storage(entry.end - entry.begin, GetCPUAllocator());
+  std::vector<const Entry*> unread;
+  for (Entry& entry : entries) {
+    const size_t offset = start + entry.begin, count = entry.end - entry.begin;
+    if (offset % elementSize(entry.dtype) == 0) entry.bytes = source.lend(offset, count);
+    if (entry.bytes) continue;
+    entry.bytes = Storage(count, GetCPUAllocator());
+    unread.push_back(&entry);
+  }
   const int64_t size = entries.empty() ? 0 : entries.back().end;
   const int64_t grain = source.is_thread_safe() ? int64_t{4} << 20 : size;
   parallel_for(0, size, grain, [&](int64_t first, int64_t last) {
-    for (const Entry& entry : entries) {
-      const int64_t from = std::max(first, entry.begin), to = std::min(last, entry.end);
+    for (const Entry* entry : unread) {
+      const int64_t from = std::max(first, entry->begin), to = std::min(last, entry->end);
       if (from >= to) continue;
       source.read(start + from,
-                  static_cast<char*>(entry.bytes.mutable_data()) + (from - entry.begin), to - from);
+                  static_cast<char*>(entry->bytes.mutable_data()) + (from - entry->begin),
+                  to - from);
     }
   });
 }

@@ -1,6 +1,7 @@
 #include "taper/serialize/io/source.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -24,9 +25,15 @@ Source rest_of(std::istream& stream) {
           }};
 }
 
+std::shared_ptr<char> map_privately(const Descriptor& file, size_t size) {
+  void* start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, file.number(), 0);
+  TORCH_CHECK(start != MAP_FAILED, "mapping it failed: ", std::strerror(errno));
+  return {static_cast<char*>(start), [size](char* bytes) { munmap(bytes, size); }};
+}
+
 }  // namespace
 
-Source Source::of_file(const std::string& path) {
+Source Source::of_file(const std::string& path, bool is_mapped) {
   struct stat status{};
   TORCH_CHECK(stat(path.c_str(), &status) == 0, "open file failed: ", std::strerror(errno));
   TORCH_CHECK(!S_ISDIR(status.st_mode),
@@ -46,7 +53,9 @@ Source Source::of_file(const std::string& path) {
     TORCH_CHECK(got >= 0, "reading failed: ", std::strerror(errno));
     return static_cast<size_t>(got);
   };
-  return {static_cast<uint64_t>(status.st_size), read, /*is_thread_safe=*/true};
+  Source source(status.st_size, read, /*is_thread_safe=*/true);
+  if (is_mapped && source.size_ > 0) source.mapping_ = map_privately(*file, source.size_);
+  return source;
 }
 
 Source Source::of_memory(std::string_view bytes) {
@@ -83,6 +92,13 @@ std::string Source::read(uint64_t offset, size_t count) const {
   std::string bytes(count, '\0');
   read(offset, bytes.data(), count);
   return bytes;
+}
+
+Storage Source::lend(uint64_t offset, size_t count) const {
+  if (!mapping_ || offset > size_ || count > size_ - offset) return {};
+  using Share = std::shared_ptr<char>;
+  const auto release = [](void* share) { delete static_cast<Share*>(share); };
+  return {DataPtr(mapping_.get() + offset, new Share(mapping_), release, kCPU), count};
 }
 
 }  // namespace torch::serialize::detail

@@ -4,8 +4,11 @@
 #include <cstdint>
 #include <functional>
 #include <iosfwd>
+#include <memory>
 #include <string>
 #include <string_view>
+
+#include "taper/aten/core/storage.h"
 
 namespace torch::serialize::detail {
 
@@ -18,7 +21,8 @@ class Source {
   Source(uint64_t size, Read read, bool is_thread_safe = false)
       : size_(size), read_(std::move(read)), is_thread_safe_(is_thread_safe) {}
 
-  static Source of_file(const std::string& path);
+  /// One that `is_mapped` can lend its bytes too.
+  static Source of_file(const std::string& path, bool is_mapped = false);
   static Source of_memory(std::string_view bytes);
   /// All of a stream that can seek, and the rest of one that cannot.
   static Source of_stream(std::istream& stream);
@@ -30,10 +34,14 @@ class Source {
   void read(uint64_t offset, void* buffer, size_t count) const;
   std::string read(uint64_t offset, size_t count) const;
 
+  /// Bytes of a mapped file, which the result keeps mapped, or else null. Writes stay in memory.
+  Storage lend(uint64_t offset, size_t count) const;
+
  private:
   uint64_t size_;
   Read read_;
   bool is_thread_safe_;
+  std::shared_ptr<char> mapping_;
 };
 
 }  // namespace torch::serialize::detail

@@ -127,6 +127,29 @@ TEST_P(Values, FormatIsKnownByTheBytesAndNotTheName) {
   }
 }
 
+TEST_P(Values, MappedTensorsOutliveTheirFileAndDoNotWriteToIt) {
+  torch::save(std::tuple(counting({2}), torch::ones(3, torch::kHalf)), file);
+  const std::string before = bytes_of(file);
+  InputArchive archive;
+  archive.map_from(file);
+  const auto [first, second] = std::exchange(archive, {}).value().to<std::tuple<Tensor, Tensor>>();
+  EXPECT_EQ(first.storage().resizable(), file.ends_with(".pt"));
+  first.add_(1);
+  EXPECT_EQ(bytes_of(file), before);
+  torch::save(doubles({9}), file);
+  EXPECT_EQ(elements(first), (Doubles{1, 2}));
+  EXPECT_EQ(elements(second), (Doubles{1, 1, 1}));
+}
+
+TEST(Safetensors, MisalignedTensorsAreCopiedFromAMappedFile) {
+  const std::string header = R"({"x":{"dtype":"I16","shape":[1],"data_offsets":[0,2]}} )";
+  ASSERT_EQ(header.size() % 2, 1);
+  write(folder() / "odd", static_cast<char>(header.size()) + std::string(7, 0) + header + "\1\1");
+  InputArchive archive;
+  archive.map_from(folder() / "odd");
+  EXPECT_EQ(archive.get<int>("x"), 257);
+}
+
 TEST_P(Values, EqualValuesGiveEqualFiles) {
   torch::save(counting({3}), file);
   const std::string first = bytes_of(file);
