@@ -13,6 +13,9 @@ namespace at::cpu::onednn {
 /// The CPU engine, shared by all threads.
 const dnnl::engine& engine();
 
+/// Whether oneDNN may use these instructions here.
+bool has_isa(dnnl::cpu_isa isa);
+
 /// Attributes that make the caller supply a primitive's working memory. Only then may several
 /// threads run one primitive at once.
 dnnl::primitive_attr user_scratchpad();

@@ -4,6 +4,7 @@
 
 #include "taper/aten/core/parallel.h"
 #include "taper/aten/cpu/copy.h"
+#include "taper/aten/cpu/matmul/bfloat16_product.h"
 #include "taper/aten/cpu/matmul/gemm.h"
 #include "taper/aten/cpu/matmul/kernels.gen.h"
 #include "taper/aten/cpu/matmul/product_type.h"
@@ -71,9 +72,35 @@ Matrix<T> as_rows(const TensorBase& tensor, int64_t rows, TensorBase& copy) {
   return row_major(elements<T>(copy), rows, tensor.sizes().back());
 }
 
+/// Sets `result` to `a * b + bias` without widening them, if they are BFloat16, the processor can,
+/// and there is work enough to repay oneDNN's set-up. `a` may have leading dimensions.
+bool in_bfloat16(const TensorBase& result, const TensorBase& a, const TensorBase& b,
+                 bool transposes_b, const TensorBase& bias) {
+  constexpr int64_t kLeastSide = 16;
+  if (result.scalar_type() != kBFloat16 || result.numel() == 0 || b.dim() != 2) return false;
+  const int64_t cols = result.sizes().back(), rows = result.numel() / cols;
+  const int64_t terms = a.sizes().back();
+  if (std::min(cols, terms) < kLeastSide || result.numel() < kWorkPerThread / terms) return false;
+  if (!result.is_contiguous() || (bias.defined() && bias.sizes() != IntArrayRef(cols)))
+    return false;
+
+  const auto packed = [](const TensorBase& factor) {
+    const bool is_packed =
+        factor.dim() == 2 && factor.size(0) > 1 && factor.is_non_overlapping_and_dense();
+    return is_packed ? factor : dense(factor, kBFloat16);
+  };
+  const TensorBase left = packed(a), right = packed(b), row = dense(bias, kBFloat16);
+  const Matrix<BFloat16> second = matrix<BFloat16>(right);
+  return multiply_natively(row_major(elements<BFloat16>(result), rows, cols),
+                           left.is_contiguous() ? row_major(elements<BFloat16>(left), rows, terms)
+                                                : matrix<BFloat16>(left),
+                           transposes_b ? second.t() : second, elements<BFloat16>(row));
+}
+
 }  // namespace
 
 void mm(const TensorBase& result, const TensorBase& self, const TensorBase& mat2) {
+  if (in_bfloat16(result, self, mat2, /*transposes_b=*/false, {})) return;
   in_product_type(
       []<class T>(const TensorBase& c, const TensorBase& a, const TensorBase& b) {
         gemm<T>({.c = matrix<T>(c), .a = matrix<T>(a), .b = matrix<T>(b)});
@@ -83,6 +110,8 @@ void mm(const TensorBase& result, const TensorBase& self, const TensorBase& mat2
 
 void addmm(const TensorBase& result, const TensorBase& self, const TensorBase& mat1,
            const TensorBase& mat2, const Scalar& beta, const Scalar& alpha) {
+  const bool is_plain = beta.toDouble() == 1 && alpha.toDouble() == 1;
+  if (is_plain && in_bfloat16(result, mat1, mat2, /*transposes_b=*/false, self)) return;
   in_product_type(
       [&]<class T>(const auto&... operands) { gemm(product_of<T>(operands..., beta, alpha)); },
       result, self, mat1, mat2);
@@ -131,6 +160,7 @@ void dot(const TensorBase& result, const TensorBase& self, const TensorBase& ten
 
 void linear(const TensorBase& result, const TensorBase& input, const TensorBase& weight,
             const TensorBase& bias) {
+  if (in_bfloat16(result, input, weight, /*transposes_b=*/true, bias)) return;
   const auto body = []<class T>(const TensorBase& y, const TensorBase& x, const TensorBase& w,
                                 const TensorBase& b) {
     const Matrix<const T> transposed = matrix<T>(w).t();

@@ -55,11 +55,7 @@ void reporting_errors(Work work) {
 
 int highest_level() {
   using enum dnnl::cpu_isa;
-  const auto has = [](dnnl::cpu_isa wanted) {
-    const auto bits = static_cast<unsigned>(wanted);
-    return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
-  };
-  return has(avx512_core_vnni) || has(avx2_vnni) ? UINT8_MAX : INT8_MAX;
+  return onednn::has_isa(avx512_core_vnni) || onednn::has_isa(avx2_vnni) ? UINT8_MAX : INT8_MAX;
 }
 
 void pack(int8_t* packed, const int8_t* weight, int64_t outputs, int64_t features) {

@@ -82,4 +82,24 @@ TEST(Matmul, ErrorsNameTheShapesAndDtypes) {
 }
 
 }  // namespace
+// These are large enough for the processor's own instructions, and small integers make sums exact.
+TEST(BFloat16, ProductsRoundOnlyTheirResultInEveryLayout) {
+  torch::manual_seed(0);
+  const auto layouts = [](int64_t rows, int64_t cols) {
+    const Tensor wide = torch::randint(-8, 9, {rows, 2 * cols}, torch::kBFloat16);
+    const Tensor half = wide.slice(1, 0, cols);
+    return std::vector{half, half.contiguous(), half.t().contiguous().t(), half[0].expand_as(half)};
+  };
+  const Tensor bias = torch::randint(-8, 9, {2 * 83}, torch::kBFloat16).slice(0, 0, 166, 2);
+  for (const Tensor& a : layouts(66, 101)) {
+    for (const Tensor& b : layouts(101, 83)) {
+      const Tensor exact = a.to(torch::kDouble).mm(b.to(torch::kDouble));
+      const Tensor biased = (exact + bias).to(torch::kBFloat16);
+      EXPECT_TRUE(a.mm(b).equal(exact.to(torch::kBFloat16)));
+      EXPECT_TRUE(torch::addmm(bias, a, b).equal(biased));
+      EXPECT_TRUE(torch::linear(a.unflatten(0, {2, 33}), b.t(), bias).flatten(0, 1).equal(biased));
+    }
+  }
+}
+
 }  // namespace expectations
