@@ -20,15 +20,22 @@ SIZE_TOLERANCE = 1e-3  # Relative.
 PATTERN_TOLERANCE = 0.02
 GROUPS = ("-DWITH_COMPLEX", "-DWITH_SEQUENCE", "-DWITH_SPARSE")
 CHAIN_LENGTHS = (750_000, 3_000_000)
+HEADING = (
+    "| Workload        | Threads | LibTorch (us) |  Taper (us) | Speed-up "
+    "| LibTorch (MiB) | Taper (MiB) | Agree |\n"
+    "|-----------------|--------:|--------------:|------------:|---------:"
+    "|---------------:|------------:|-------|"
+)
 
 
 @dataclass(frozen=True)
 class Result:
-    """One line of the workloads' output."""
+    """One line of the workloads' output, and the peak resident memory of their process."""
 
     microseconds: float
     size: float
     pattern: float
+    mebibytes: float
 
     def agrees_with(self, reference: "Result") -> bool:
         return (
@@ -56,8 +63,15 @@ class Library:
     def run(self, workload: str, threads: int, seconds: float, device: str) -> Result:
         """Runs one workload in a process of its own, so that none inherits another's heap."""
         options = ["--threads", str(threads), "--seconds", str(seconds), "--device", device]
-        _, *columns = output_of(self.folder / "workloads", *options, workload).split()
-        return Result(*map(float, columns))
+        command = [str(self.folder / "workloads"), *options, workload]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            assert process.stdout
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+        microseconds, size, pattern = map(float, output.split()[1:])
+        return Result(microseconds, size, pattern, usage.ru_maxrss / 1024)
 
 
 def output_of(*command: str | Path) -> str:
@@ -91,8 +105,8 @@ def libtorch_of(python: str, scratch: Path) -> Library:
 
 def compare_workload(
     taper: Library, libtorch: Library, workload: str, threads: int, options: argparse.Namespace
-) -> bool:
-    """Prints one row of the table, and returns whether the results agree."""
+) -> tuple[float, bool]:
+    """Prints one row of the table, and returns the speed-up and whether the results agree."""
     # Taking turns spreads any drift in the machine's speed over both.
     pairs = [
         [each.run(workload, threads, options.seconds, options.device) for each in (taper, libtorch)]
@@ -100,13 +114,15 @@ def compare_workload(
     ]
     ours = statistics.median(result.microseconds for result, _ in pairs)
     theirs = statistics.median(reference.microseconds for _, reference in pairs)
+    our_peak, their_peak = (max(pair[i].mebibytes for pair in pairs) for i in (0, 1))
     wrong = [f"NO: {a} against {b}" for a, b in pairs if not a.agrees_with(b)]
     print(
         f"| {workload:<15} | {threads:>7} | {theirs:>13,.1f} | {ours:>11,.1f} "
-        f"| {theirs / ours:>7.2f}x | {wrong[0] if wrong else 'yes':<5} |",
+        f"| {theirs / ours:>7.2f}x | {their_peak:>14.0f} | {our_peak:>11.0f} "
+        f"| {wrong[0] if wrong else 'yes':<5} |",
         flush=True,
     )
-    return not wrong
+    return theirs / ours, not wrong
 
 
 def compare_chains(taper: Library, libtorch: Library) -> None:
@@ -167,20 +183,20 @@ def compare(options: argparse.Namespace, scratch: Path) -> bool:
         sys.exit(f"benchmarks/run: no workload is named {unknown[0]}; there are {', '.join(known)}")
     libtorch.build("workloads")
 
-    print("| Workload        | Threads | LibTorch (us) |  Taper (us) | Speed-up | Agree |")
-    print("|-----------------|--------:|--------------:|------------:|---------:|-------|")
-    agreements = [
+    print(HEADING)
+    rows = [
         compare_workload(taper, libtorch, workload, threads, options)
         for threads in options.threads
         for workload in options.workloads or known
     ]
+    print(f"\nGeometric mean: {statistics.geometric_mean(ratio for ratio, _ in rows):.2f}x")
     if not options.workloads and not options.built:
         ours, theirs = taper.build("small_program"), libtorch.build("small_program")
         print(
             f"\nBuilding small_program.cc: LibTorch {theirs:.1f} s, Taper {ours:.1f} s, "
             f"{theirs / ours:.2f}x"
         )
-    return all(agreements)
+    return all(agrees for _, agrees in rows)
 
 
 def main() -> None:
