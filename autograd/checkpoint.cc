@@ -8,6 +8,7 @@
 
 #include "taper/aten/core/encoding.h"
 #include "taper/aten/core/replay.h"
+#include "taper/aten/ops/autocast.h"
 #include "taper/aten/ops/reduction/ops.gen.h"
 #include "taper/autograd/engine.h"
 #include "taper/autograd/pass_streams.h"
@@ -155,6 +156,7 @@ class Region final : public Node {
     const InferenceMode recording(false);
     // The node that asks may be on any of the function's streams.
     const MultiStreamGuard as_before(streams_);
+    const at::autocast::Guard same_casts(casts_);
     variable_list inputs = inputs_.as_constant(*this, "input");
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (requires_grad_[i]) inputs[i] = inputs[i].detach().requires_grad_();
@@ -185,6 +187,7 @@ class Region final : public Node {
   SavedTensors inputs_;
   std::vector<bool> requires_grad_;
   DrawLog draws_;
+  at::autocast::Settings casts_ = at::autocast::Settings::current();
   std::vector<Stream> streams_;
   // The second run can free a node of the first, and so a claim.
   std::recursive_mutex mutex_;

@@ -9,7 +9,9 @@
 #include <queue>
 
 #include "taper/aten/core/grad_mode.h"
+#include "taper/aten/ops/autocast.h"
 #include "taper/aten/ops/functions.h"
+#include "taper/aten/ops/interception.h"
 #include "taper/aten/ops/views.h"
 #include "taper/autograd/anomaly_report.h"
 #include "taper/autograd/node_hooks.h"
@@ -101,6 +103,14 @@ void run_watched(Node& node, const BackwardCall& call) {
     if (AnomalyMode::is_enabled()) check_for_nan(node, i, result);
   }
   if (!received.empty()) hooks->run_post_hooks(node, call.results, std::move(received));
+}
+
+[[gnu::noinline]] void run_observed(Node& node, const BackwardCall& call) {
+  const TensorList grads(call.grads, node.num_inputs());
+  at::ObservedScope scope(at::Observer::Activity::kBackward, node.name(), grads);
+  run_watched(node, call);
+  scope.note_results({call.results, node.num_outputs()});
+  scope.finish();
 }
 
 // All the state of a pass lives here and none on the nodes, so passes may share nodes.
@@ -278,7 +288,11 @@ class Executor {
       SmallVector<bool, 8> needs;
       for (size_t i = 0; i < results.size(); ++i) needs.push_back(successors[i] != kNoTask);
       const BackwardCall call{grads, needs.data(), results.data(), !pass_.retain_graph};
-      hooks || AnomalyMode::is_enabled() ? run_watched(node, call) : node.run(call);
+      if (at::interception.has(at::Interception::kObserver)) {
+        run_observed(node, call);
+      } else {
+        hooks || AnomalyMode::is_enabled() ? run_watched(node, call) : node.run(call);
+      }
     }
     // A gradient that was passed straight on is unshared only once it is dropped here.
     std::for_each_n(grads, node.num_inputs(), std::mem_fn(&Tensor::reset));
@@ -317,6 +331,11 @@ variable_list run_backward(const BackwardPass& pass) {
     variable_list captured;
     continue_on_new_stack([&] { captured = run_backward(pass); });
     return captured;
+  }
+  // A gradient has the precision that its op ran in.
+  std::optional<at::autocast::Guard> uncast;
+  if (at::interception.has(at::Interception::kAutocast)) {
+    uncast.emplace(at::autocast::Settings{0, at::autocast::Settings::current().dtypes});
   }
   Executor executor(pass);
   ++nesting;

@@ -8,13 +8,16 @@
 
 #include "taper/aten/ops/functions.h"
 #include "taper/aten/ops/sequence/composites.h"
+#include "taper/aten/ops/sequence/ops.gen.h"
 #include "taper/nn/init.h"
 
 namespace torch::nn {
 namespace {
 
+namespace ops = at::internal;
 using at::composite::as_tuple;
 using at::composite::Cell;
+using at::composite::Recurrence;
 using detail::RNNOptionsBase;
 using utils::rnn::PackedSequence;
 using Tensors = std::vector<Tensor>;
@@ -23,6 +26,46 @@ using LSTMState = std::optional<std::tuple<Tensor, Tensor>>;
 Cell cell_of(const RNNOptionsBase& options) {
   constexpr Cell kCells[] = {Cell::kLstm, Cell::kGru, Cell::kTanh, Cell::kRelu};
   return kCells[options.mode().index()];
+}
+
+// Layers go through the ops, and not straight to what those are made of, so that autocast and
+// profilers see one call.
+template <class... Results>
+Tensors listed(const std::tuple<Results...>& results) {
+  return std::apply([](const auto&... each) { return Tensors{each...}; }, results);
+}
+
+template <class Op>
+Op* op_for(Cell cell, Op* with_tanh, Op* with_relu, Op* gru) {
+  return cell == Cell::kGru ? gru : cell == Cell::kTanh ? with_tanh : with_relu;
+}
+
+Tensors run_padded(const Recurrence& how, const Tensor& input, TensorList state, bool batch_first) {
+  const auto run = [&](auto* op, const auto& hx) {
+    return listed(op(input, hx, how.params, how.has_biases, how.layers, how.dropout, how.train,
+                     how.bidirectional, batch_first));
+  };
+  if (how.cell == Cell::kLstm) return run(ops::lstm, state);
+  return run(op_for(how.cell, ops::rnn_tanh, ops::rnn_relu, ops::gru), state[0]);
+}
+
+Tensors run_packed(const Recurrence& how, const PackedSequence& input, TensorList state) {
+  const auto run = [&](auto* op, const auto& hx) {
+    return listed(op(input.data(), input.batch_sizes(), hx, how.params, how.has_biases, how.layers,
+                     how.dropout, how.train, how.bidirectional));
+  };
+  if (how.cell == Cell::kLstm) return run(ops::lstm_packed, state);
+  return run(op_for(how.cell, ops::rnn_tanh_packed, ops::rnn_relu_packed, ops::gru_packed),
+             state[0]);
+}
+
+template <class Impl>
+Tensors run_cell(const Impl& module, Cell cell, const Tensor& input, TensorList state) {
+  const auto run = [&](auto* op, const auto& hx) {
+    return op(input, hx, module.weight_ih, module.weight_hh, module.bias_ih, module.bias_hh);
+  };
+  if (cell == Cell::kLstm) return listed(run(ops::lstm_cell, state));
+  return {run(op_for(cell, ops::rnn_tanh_cell, ops::rnn_relu_cell, ops::gru_cell), state[0])};
 }
 
 const char* name_of(Cell cell) {
@@ -146,11 +189,11 @@ class Run {
     if (input.dim() == 3) {
       const int64_t batch = input.size(options_.batch_first() ? 0 : 1);
       state = initial(std::move(state), input, {stack_size(), batch});
-      return recur_padded(how_, input, state, options_.batch_first());
+      return run_padded(how_, input, state, options_.batch_first());
     }
     state = initial(std::move(state), input, {stack_size()});
     for (Tensor& part : state) part = part.unsqueeze(1);
-    Tensors results = recur_padded(how_, input.unsqueeze(1), state, /*batch_first=*/false);
+    Tensors results = run_padded(how_, input.unsqueeze(1), state, /*batch_first=*/false);
     for (Tensor& result : results) result = result.squeeze(1);
     return results;
   }
@@ -164,7 +207,7 @@ class Run {
     };
     state = initial(std::move(state), data, {stack_size(), batch});
     for (Tensor& part : state) reorder(part, input.sorted_indices());
-    Tensors results = recur_packed(how_, data, input.batch_sizes(), state);
+    Tensors results = run_packed(how_, input, state);
     for (size_t k = 1; k < results.size(); ++k) reorder(results[k], input.unsorted_indices());
     return results;
   }
@@ -178,7 +221,7 @@ class Run {
   }
 
   const RNNOptionsBase& options_;
-  at::composite::Recurrence how_;
+  Recurrence how_;
   const char* name_;
 };
 
@@ -198,11 +241,9 @@ Tensors step(const Impl& module, Cell cell, const Tensor& input, Tensors state) 
   check_input(kCellName<Impl>, input, 1, 2, module.options_base.input_size());
   state = initial_state(kCellName<Impl>, cell, std::move(state), input,
                         input.sizes().slice(0, input.dim() - 1), units, units);
-  const at::composite::CellWeights weights{module.weight_ih, module.weight_hh, module.bias_ih,
-                                           module.bias_hh};
-  if (input.dim() == 2) return recur_once(cell, weights, input, state);
+  if (input.dim() == 2) return run_cell(module, cell, input, state);
   for (Tensor& part : state) part = part.unsqueeze(0);
-  state = recur_once(cell, weights, input.unsqueeze(0), state);
+  state = run_cell(module, cell, input.unsqueeze(0), state);
   for (Tensor& part : state) part = part.squeeze(0);
   return state;
 }

@@ -8,6 +8,7 @@
 
 #include "taper/aten/core/kernel_table.h"
 #include "taper/aten/ops/destination.h"
+#include "taper/aten/ops/interception.h"
 #include "taper/aten/ops/pointwise_call.h"
 #include "taper/aten/ops/representation.h"
 #include "taper/aten/ops/tracking.h"

@@ -28,6 +28,10 @@ ABSL_FLAG(int, steps, 300, "Batches to train on");
 ABSL_FLAG(int, batch, 8, "Passages in a batch");
 ABSL_FLAG(int, context, 64, "Tokens in a passage");
 ABSL_FLAG(double, lr, 0, "The peak learning rate, or 0 for 5e-5 with --model and 2e-3 without");
+ABSL_FLAG(std::string, precision, "float32",
+          "What training multiplies matrices in: float32 or bfloat16. The weights stay float32");
+ABSL_FLAG(bool, profile, false,
+          "Print where the second step's time goes, and write its trace.json");
 ABSL_FLAG(int, save_every, 100, "Steps between checkpoints");
 ABSL_FLAG(std::string, prompt, "The ", "The text to continue");
 ABSL_FLAG(int, tokens, 100, "The most tokens to generate");
@@ -87,6 +91,28 @@ void generate(gpt2::Model& model, const gpt2::Tokenizer& tokenizer, torch::Devic
 
 volatile std::sig_atomic_t is_interrupted = 0;
 
+double take_step(gpt2::Model& model, torch::optim::Optimizer& optimizer, const Tensor& passages) {
+  optimizer.zero_grad();
+  Tensor loss;
+  {
+    const torch::autocast::Guard mixed(passages.device(), torch::kBFloat16,
+                                       absl::GetFlag(FLAGS_precision) == "bfloat16");
+    loss = model.loss(passages);
+  }
+  loss.backward();
+  torch::nn::utils::clip_grad_norm_(model.parameters(), 1.0);
+  optimizer.step();
+  return loss.item<double>();
+}
+
+void profile(c10::function_ref<void()> work, const fs::path& out, torch::Device device) {
+  torch::monitor::Profiler profiler(torch::monitor::ProfilerOptions().synchronize(device));
+  work();
+  profiler.stop();
+  std::cout << '\n' << profiler.table();
+  profiler.export_chrome_trace(out / "trace.json");
+}
+
 bool train(gpt2::Model& model, const std::vector<int64_t>& text, double lr, const fs::path& out,
            torch::Device device) {
   const int steps = positive(FLAGS_steps), batch = positive(FLAGS_batch);
@@ -95,6 +121,9 @@ bool train(gpt2::Model& model, const std::vector<int64_t>& text, double lr, cons
               " but the model has only ", model.config.positions, " positions");
   TORCH_CHECK(std::ssize(text) > context, "the text has ", text.size(),
               " tokens but needs more than --context, which is ", context);
+  const std::string precision = absl::GetFlag(FLAGS_precision);
+  TORCH_CHECK(precision == "float32" || precision == "bfloat16", "--precision is '", precision,
+              "' but must be float32 or bfloat16");
   const Tensor passages = torch::tensor(text).unfold(0, context + 1, 1);
 
   torch::optim::AdamW optimizer(model.parameters(), lr);
@@ -138,14 +167,9 @@ bool train(gpt2::Model& model, const std::vector<int64_t>& text, double lr, cons
     for (torch::monitor::ProgressBar bar("training", pause - step); step < pause && !stops;) {
       const Tensor chosen =
           passages.index({torch::randint(passages.size(0), {batch}, torch::kLong)});
-      optimizer.zero_grad();
-      const Tensor error = model.loss(chosen.to(device));
-      error.backward();
-      torch::nn::utils::clip_grad_norm_(model.parameters(), 1.0);
-      optimizer.step();
+      const auto work = [&] { loss = take_step(model, optimizer, chosen.to(device)); };
+      absl::GetFlag(FLAGS_profile) && step == 1 ? profile(work, out, device) : work();
       schedule.step();
-
-      loss = error.item<double>();
       log.add_scalar("loss", loss, ++step);
       bar.advance(1, absl::StrFormat("loss %.3f", loss));
       stops = is_interrupted != 0;

@@ -11,6 +11,9 @@ training=(--text "$text" --steps 100 --batch 2 --context 16 --prompt Tick --top_
 
 expect 0 $'step 100/100: loss 0.*Tick, tock.\nTick, tock.' "${training[@]}" --out "$whole"
 expect 0 'Tick, tock' --model "$whole" --prompt Tick --top_k 1
+expect 0 'Self ms.* linear.*step 100/100: loss 0.*Tick, tock.' "${training[@]}" \
+  --precision bfloat16 --profile --out "$TEST_TMPDIR/mixed"
+expect 1 'must be float32 or bfloat16' "${training[@]}" --precision int4 --out "$TEST_TMPDIR/int4"
 
 # Ctrl-C, once it has said that it is training.
 mkfifo "$TEST_TMPDIR/output"

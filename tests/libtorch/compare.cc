@@ -3,11 +3,14 @@
 //
 //   compare record FILE PROGRAMS
 //   compare check FILE PROGRAMS
+#include <ATen/autocast_mode.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <fstream>
 #include <iterator>
 #include <map>
+#include <sstream>
 #include <string>
 #include <string_view>
 
@@ -65,11 +68,49 @@ std::string node_names(const Trial& trial) {
   return names;
 }
 
+// A line for each of: float inputs, a BFloat16 one before floats, and BFloat16 ones. It is empty
+// where the op throws.
+std::string dtypes_under_autocast(const Trial& trial) {
+  if (trial.dtype() != torch::kFloat || trial.is_large() || trial.skips(kAutocast)) return "";
+  std::string lines;
+  for (const size_t lowered : {size_t{0}, size_t{1}, SIZE_MAX}) {
+    Arguments x = trial.arguments();
+    for (size_t i = 0; i < std::min(lowered, x.inputs.size()); ++i) {
+      // LibTorch returns from some ops before it has looked at the dtypes.
+      if (x[i].numel() == 0) return "";
+      const bool is_float = x[i].scalar_type() == torch::kFloat && x[i].layout() == torch::kStrided;
+      if (is_float) x[i] = x[i].to(torch::kBFloat16);
+    }
+    at::autocast::set_autocast_enabled(torch::kCPU, true);
+    attempt("", [&](Record&) {
+      for (const Tensor& output : trial.call(x)) {
+        lines += output.defined() ? c10::str(output.scalar_type(), ' ') : "";
+      }
+    });
+    at::autocast::set_autocast_enabled(torch::kCPU, false);
+    at::autocast::clear_cache();
+    lines += '\n';
+  }
+  return lines;
+}
+
+// Taper may take what LibTorch refuses.
+std::string cast_mismatch(const std::string& actual, const std::string& expected) {
+  std::istringstream ours(actual), theirs(expected);
+  std::string own, other;
+  for (int i = 0; std::getline(ours, own) && std::getline(theirs, other); ++i) {
+    if (other.empty() || own == other) continue;
+    return c10::str("autocast, with inputs ", i, ", gives '", own, "', expected '", other, "'");
+  }
+  return "";
+}
+
 Record run(const std::string& name, const Trial& trial) {
   return attempt(name, [&](Record& record) {
     record.observation =
         trial.skips(kLibTorchGradients) ? trial.observe(trial.arguments()) : trial.observe();
     record.nodes = node_names(trial);
+    record.casts = dtypes_under_autocast(trial);
     thin(record.observation.outputs);
     thin(record.observation.gradients);
   });
@@ -116,6 +157,7 @@ std::string disagreement(const Trial& trial, const Record& expected) {
   if (actual.nodes != expected.nodes) {
     return "the nodes are " + actual.nodes + ", expected " + expected.nodes;
   }
+  if (std::string text = cast_mismatch(actual.casts, expected.casts); !text.empty()) return text;
   return mismatch(actual.observation, expected.observation, trial.tolerance());
 }
 

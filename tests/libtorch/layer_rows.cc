@@ -115,7 +115,8 @@ void add_losses(Table& t) {
   add(t, {values({1, 0, 0.5, 2}), longs({0, 2, -1, 1})},
       LOSS(nn::MultiLabelMarginLoss(torch::kSum)));
   add(t, {rows, shares, weights},
-      LOSS(nn::MultiLabelSoftMarginLoss(nn::MultiLabelSoftMarginLossOptions().weight(x[2]))));
+      LOSS(nn::MultiLabelSoftMarginLoss(nn::MultiLabelSoftMarginLossOptions().weight(x[2]))))
+      .skip(kAutocast, "it leaves this one loss in BFloat16");
   add(t, {rows, rows, rows},
       TRIPLE(nn::TripletMarginLoss(nn::TripletMarginLossOptions().p(1).swap(true))));
   add(t, {rows, rows, rows}, TRIPLE(nn::TripletMarginWithDistanceLoss()));
@@ -137,8 +138,9 @@ void add_losses(Table& t) {
 void add_layers(Table& t) {
   const Input line{2, 3, 5}, image{2, 4, 4, 6}, volume{1, 2, 3, 4, 3};
   add(t, {{3, 4}, {3, 2}}, LOSS(nn::Bilinear(nn::BilinearOptions(4, 2, 3).bias(false))));
-  add(t, {line}, MODULE(nn::ReflectionPad1d(2)));
-  add(t, {volume}, MODULE(nn::ReplicationPad3d(nn::ReplicationPad3dOptions({1, 0, 2, 1, 0, 1}))));
+  add(t, {line}, MODULE(nn::ReflectionPad1d(2))).skip(kAutocast, kWidensInside);
+  add(t, {volume}, MODULE(nn::ReplicationPad3d(nn::ReplicationPad3dOptions({1, 0, 2, 1, 0, 1}))))
+      .skip(kAutocast, kWidensInside);
   add(t, {image}, MODULE(nn::ZeroPad2d(nn::ZeroPad2dOptions({1, -1, 2, 0}))));
   add(t, {image}, MODULE(nn::ConstantPad2d(1, 3.5)));
   add(t, {line}, MODULE(nn::InstanceNorm1d(3))).also({{3, 5}});
@@ -147,6 +149,7 @@ void add_layers(Table& t) {
           nn::InstanceNormOptions(2).eps(0.1).momentum(0.5).track_running_stats(true))));
   add(t, {line}, CALL(F::instance_norm(x[0])));
   add(t, {line}, MODULE(nn::LocalResponseNorm(nn::LocalResponseNormOptions(2).alpha(2).k(0.5))))
+      .skip(kAutocast, kWidensInside)
       .also({volume});
   // From the third channel on, LibTorch leaves the first in every window.
   add(t, {{2, 2, 3, 3}},
@@ -189,7 +192,7 @@ void add_resampling(Table& t) {
   add(t, {line}, MODULE(nn::LPPool1d(2, 3)));
   add(t, {image.in(0.5, 2)},
       MODULE(nn::LPPool2d(nn::LPPool2dOptions(1.5, {2, 3}).stride(2).ceil_mode(true))));
-  add(t, {volume}, MODULE(nn::LPPool3d(4, 2)));
+  add(t, {volume}, MODULE(nn::LPPool3d(4, 2))).skip(kAutocast, kWidensInside);
   add(t, {{1, 2, 3}, indices({1, 2, 3}, 6)}, LOSS(nn::MaxUnpool1d(2)));
   add(t, {{1, 1, 2, 2}, indices({1, 1, 2, 2}, 20)},
       CALL(nn::MaxUnpool2d(2)(x[0], x[1], Sizes{1, 1, 5, 4})));

@@ -132,7 +132,8 @@ void add_resampling(Table& t) {
       CALL(F::interpolate(
           x[0], Resize().size(Sizes{4, 5, 2}).mode(torch::kTrilinear).align_corners(false))));
   add(t, {image}, CALL(F::pad(x[0], F::PadFuncOptions({1, 2, 0, -1}).value(3))));
-  add(t, {image}, CALL(F::pad(x[0], F::PadFuncOptions({1, 2, 0, 3}).mode(torch::kReflect))));
+  add(t, {image}, CALL(F::pad(x[0], F::PadFuncOptions({1, 2, 0, 3}).mode(torch::kReflect))))
+      .skip(kAutocast, kWidensInside);
 }
 
 void add_activations(Table& t) {

@@ -45,6 +45,7 @@ class Reader {
 void transfer(auto archive, auto& record) {
   archive.array(record.name);
   archive.array(record.nodes);
+  archive.array(record.casts);
   archive.array(record.error);
   for (auto* list : {&record.observation.outputs, &record.observation.gradients}) {
     archive.length(*list);
@@ -59,7 +60,7 @@ void transfer(auto archive, auto& record) {
 }  // namespace
 
 Record attempt(const std::string& name, const std::function<void(Record&)>& fill) {
-  Record record{.name = name, .observation = {}, .nodes = {}, .error = {}};
+  Record record{.name = name, .observation = {}, .nodes = {}, .casts = {}, .error = {}};
   try {
     fill(record);
   } catch (const std::exception& error) {

@@ -14,6 +14,7 @@ struct Record {
   std::string name;
   Observation observation;
   std::string nodes;  ///< The name of each result's `grad_fn`.
+  std::string casts;  ///< The dtypes of the results under autocast.
   std::string error;  ///< Set if the op threw.
 };
 

@@ -90,44 +90,53 @@ Sample& row(Table& t, std::initializer_list<Input> inputs, const Forms& forms,
   return add(t, inputs, forms, location).skip(kNodeNames, "The graph has other nodes.");
 }
 
+Sample& recurrent(Table& t, std::initializer_list<Input> inputs, const Forms& forms,
+                  Table::Location location = Table::Location::current()) {
+  return row(t, inputs, forms, location).skip(kAutocast, kNarrowsInside);
+}
+
 #define RUN(...) CALL(run(__VA_ARGS__))
 
 void add_recurrent_layers(Table& t) {
   const Input steps{4, 3, 5};
-  row(t, {steps}, RUN(nn::RNN(5, 2), x[0]));
-  row(t, {steps}, RUN(redrawn(nn::GRU(5, 2)), x[0]));
-  row(t, {steps}, RUN(cloned(nn::LSTM(5, 2)), x[0]));
+  recurrent(t, {steps}, RUN(nn::RNN(5, 2), x[0]));
+  recurrent(t, {steps}, RUN(redrawn(nn::GRU(5, 2)), x[0]));
+  recurrent(t, {steps}, RUN(cloned(nn::LSTM(5, 2)), x[0]));
   for (bool bias : {false, true}) {
     const auto deep = [bias](auto options) {
       return options.num_layers(2).bidirectional(true).bias(bias).batch_first(bias);
     };
     const int64_t batch = bias ? 4 : 3;
-    row(t, {steps, {4, batch, 2}},
-        RUN(nn::RNN(deep(nn::RNNOptions(5, 2).nonlinearity(torch::kReLU))), x[0], x[1]));
-    row(t, {steps, {4, batch, 2}}, RUN(nn::GRU(deep(nn::GRUOptions(5, 2))), x[0], x[1]));
-    row(t, {steps, {4, batch, 2}, {4, batch, 3}},
+    recurrent(t, {steps, {4, batch, 2}},
+              RUN(nn::RNN(deep(nn::RNNOptions(5, 2).nonlinearity(torch::kReLU))), x[0], x[1]));
+    recurrent(t, {steps, {4, batch, 2}}, RUN(nn::GRU(deep(nn::GRUOptions(5, 2))), x[0], x[1]));
+    recurrent(
+        t, {steps, {4, batch, 2}, {4, batch, 3}},
         RUN(nn::LSTM(deep(nn::LSTMOptions(5, 3).proj_size(2))), x[0], std::tuple(x[1], x[2])));
-    row(t, {steps, {4, 3, 2}}, CALL(run_packed(nn::GRU(deep(nn::GRUOptions(5, 2))), x[0], x[1])));
-    row(t, {steps, {4, 3, 2}, {4, 3, 2}},
+    recurrent(t, {steps, {4, 3, 2}},
+              CALL(run_packed(nn::GRU(deep(nn::GRUOptions(5, 2))), x[0], x[1])));
+    recurrent(
+        t, {steps, {4, 3, 2}, {4, 3, 2}},
         CALL(run_packed(nn::LSTM(deep(nn::LSTMOptions(5, 2))), x[0], std::tuple(x[1], x[2]))));
   }
-  row(t, {steps}, CALL(run_packed(nn::RNN(5, 2), x[0])));
-  row(t, {steps}, RUN(evaluating(nn::GRU(nn::GRUOptions(5, 2).num_layers(2).dropout(0.3))), x[0]));
-  row(t, {steps}, RUN(nn::LSTM(nn::LSTMOptions(5, 2).num_layers(2).dropout(1)), x[0]));
-  row(t, {}, CALL(nn::LSTM(nn::LSTMOptions(2, 3).bidirectional(true))->all_weights()));
+  recurrent(t, {steps}, CALL(run_packed(nn::RNN(5, 2), x[0])));
+  recurrent(t, {steps},
+            RUN(evaluating(nn::GRU(nn::GRUOptions(5, 2).num_layers(2).dropout(0.3))), x[0]));
+  recurrent(t, {steps}, RUN(nn::LSTM(nn::LSTMOptions(5, 2).num_layers(2).dropout(1)), x[0]));
+  recurrent(t, {}, CALL(nn::LSTM(nn::LSTMOptions(2, 3).bidirectional(true))->all_weights()));
 }
 
 void add_cells(Table& t) {
   const Input input{3, 5}, state{3, 2};
-  row(t, {input}, RUN(nn::RNNCell(5, 2), x[0]));
-  row(t, {input, state},
-      RUN(nn::RNNCell(nn::RNNCellOptions(5, 2).bias(false).nonlinearity(torch::kReLU)), x[0],
-          x[1]));
-  row(t, {input, state}, RUN(nn::GRUCell(5, 2), x[0], x[1])).also({{5}, {2}});
-  row(t, {input, state}, RUN(nn::GRUCell(nn::GRUCellOptions(5, 2).bias(false)), x[0], x[1]));
-  row(t, {input}, RUN(nn::LSTMCell(5, 2), x[0]));
-  row(t, {input, state, state},
-      RUN(nn::LSTMCell(nn::LSTMCellOptions(5, 2).bias(false)), x[0], std::tuple(x[1], x[2])))
+  recurrent(t, {input}, RUN(nn::RNNCell(5, 2), x[0]));
+  recurrent(t, {input, state},
+            RUN(nn::RNNCell(nn::RNNCellOptions(5, 2).bias(false).nonlinearity(torch::kReLU)), x[0],
+                x[1]));
+  recurrent(t, {input, state}, RUN(nn::GRUCell(5, 2), x[0], x[1])).also({{5}, {2}});
+  recurrent(t, {input, state}, RUN(nn::GRUCell(nn::GRUCellOptions(5, 2).bias(false)), x[0], x[1]));
+  recurrent(t, {input}, RUN(nn::LSTMCell(5, 2), x[0]));
+  recurrent(t, {input, state, state},
+            RUN(nn::LSTMCell(nn::LSTMCellOptions(5, 2).bias(false)), x[0], std::tuple(x[1], x[2])))
       .also({{5}, {2}, {2}});
 }
 

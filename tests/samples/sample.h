@@ -136,7 +136,12 @@ enum Checks : unsigned {
   kDeviceValues = 1 << 10,      ///< Another device's values against the CPU's; sizes remain.
   kForwardMode = 1 << 11,       ///< Anything with tangents.
   kNodeNames = 1 << 12,         ///< The names of the nodes against LibTorch's.
+  kAutocast = 1 << 13,          ///< The dtypes of the results under autocast against LibTorch's.
 };
+
+/// Reasons to skip `kAutocast`.
+inline constexpr const char* kWidensInside = "it widens the input for an op within this one";
+inline constexpr const char* kNarrowsInside = "it narrows a product within this op";
 
 /// One set of inputs. Above `kLargeCase` elements it skips finite differences, and the narrow and
 /// complex dtypes unless it has no others.

@@ -20,6 +20,7 @@ def emit(family: Family) -> str:
             functions += lowering.functions(op, form, _via_functional)
         for form in op.forms:
             body = [
+                _interception(op, form),
                 *_mutability_checks(op, form),
                 *lowering.before_autograd(op, form),
                 *_autograd_branch(op, form),
@@ -51,6 +52,13 @@ def _written(op: Op) -> str:
 def _targets(op: Op, form: Form) -> list[str]:
     """The caller's tensors that receive the results."""
     return {Form.FUNCTIONAL: [], Form.INPLACE: ["self"], Form.OUT: op.destinations}[form]
+
+
+def _interception(op: Op, form: Form) -> str:
+    arguments = (argument.name for argument in cpp.internal_arguments(op, form))
+    passed = ", ".join(["own_name", f"&internal::{op.id}{form.value}", *arguments])
+    test = f'const char* const own_name = "{op.name}{form.value}"; intercepts(own_name)'
+    return f"if ({test}) [[unlikely]] return intercept({passed});"
 
 
 def _mutability_checks(op: Op, form: Form) -> list[str]:

@@ -49,7 +49,9 @@ void add_complex_numbers(Table& t) {
                                   {"pow_of_scalar", CALL(torch::pow(kFactor, x[0]))},
                                   {"eq_scalar", FORMS(eq, kFactor)},
                                   {"where_scalar_other", CALL(x[0].where(x[1], kFactor))}}) {
-    t.add(id, {divisors({19}), mask({19})}, forms).dtypes(kFullPrecision | kComplex);
+    t.add(id, {divisors({19}), mask({19})}, forms)
+        .dtypes(kFullPrecision | kComplex)
+        .skip(kAutocast, "it has a complex BFloat16");
   }
   add("div", {divisors({19})}, CALL(kFactor / x[0]));
   add("add", {{19}, {19}}, FORMS(add, x[1], kFactor));

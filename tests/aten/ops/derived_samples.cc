@@ -213,7 +213,8 @@ void add_statistics(Table& t) {
 
 void add_contractions(Table& t) {
   const auto einsum = [&](const char* equation, std::initializer_list<Input> inputs) -> Sample& {
-    return row(t, "einsum", inputs, CALL(torch::einsum(equation, x.inputs)));
+    return row(t, "einsum", inputs, CALL(torch::einsum(equation, x.inputs)))
+        .skip(kAutocast, "on the CPU, it casts only what it happens to compute with bmm");
   };
   einsum("bij, bjk -> bik", {{2, 3, 4}, {2, 4, 2}})
       .also({{1, 3, 1}, {2, 4, 2}})

@@ -75,9 +75,11 @@ void add_bags(Table& t) {
 
 void add_grids(Table& t) {
   for (bool align : {false, true}) {
-    t.add("affine_grid_generator", {{2, 2, 3}}, FORMS(affine_grid_generator, {2, 1, 3, 4}, align));
+    t.add("affine_grid_generator", {{2, 2, 3}}, FORMS(affine_grid_generator, {2, 1, 3, 4}, align))
+        .skip(kAutocast, kNarrowsInside);
     t.add("affine_grid_generator", {{1, 3, 4}},
-          FORMS(affine_grid_generator, {1, 1, 2, 1, 3}, align));
+          FORMS(affine_grid_generator, {1, 1, 2, 1, 3}, align))
+        .skip(kAutocast, kNarrowsInside);
     for (int64_t padding : {0, 1, 2}) {
       for (int64_t mode : {0, 1, 2}) {
         add(t, "grid_sampler_2d", {{2, 2, 3, 4}, {2, 2, 3, 2}},

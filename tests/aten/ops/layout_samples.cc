@@ -92,9 +92,15 @@ void add_paddings(Table& t) {
       .dtypes(kInexact);
   t.add("pad", {{2, 3}}, CALL(torch::pad(x[0], {1, 0}, "constant", 2.5))).dtypes(kInexact);
   for (const char* mode : {"reflect", "replicate", "circular"}) {
-    t.add("pad", {{2, 4}}, CALL(torch::pad(x[0], {3, 1}, mode))).dtypes(kInexact);
-    t.add("pad", {{2, 1, 3, 4}}, CALL(torch::pad(x[0], {-1, 2, 2, 0}, mode))).dtypes(kInexact);
-    t.add("pad", {{1, 2, 2, 3}}, CALL(torch::pad(x[0], {1, 1, 0, 0, 1, 0}, mode))).dtypes(kInexact);
+    t.add("pad", {{2, 4}}, CALL(torch::pad(x[0], {3, 1}, mode)))
+        .dtypes(kInexact)
+        .skip(kAutocast, kWidensInside);
+    t.add("pad", {{2, 1, 3, 4}}, CALL(torch::pad(x[0], {-1, 2, 2, 0}, mode)))
+        .dtypes(kInexact)
+        .skip(kAutocast, kWidensInside);
+    t.add("pad", {{1, 2, 2, 3}}, CALL(torch::pad(x[0], {1, 1, 0, 0, 1, 0}, mode)))
+        .dtypes(kInexact)
+        .skip(kAutocast, kWidensInside);
   }
 }
 

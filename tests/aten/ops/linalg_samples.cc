@@ -170,6 +170,7 @@ void add_spectra(Table& t) {
       .also({{0, 3}})
       .dtypes(kDoubles | kComplex);
   row(t, "linalg_pinv", {{2, 3, 2}}, CALL(torch::linalg_pinv(sound(x[0]))))
+      .skip(kAutocast, kNarrowsInside)
       .also({{2, 3}})
       .dtypes(kBothFields);
   row(t, "pinverse linalg_pinv_rcond linalg_pinv_rcond_number", {{4, 2}, {2, 3}},

@@ -16,6 +16,7 @@ Sample& add(Table& t, const char* ids, std::initializer_list<Input> inputs, cons
   return t.add(ids, inputs, forms, location)
       .dtypes(kFullPrecision)
       .skip(kForwardMode, "mkldnn tensors have no tangents")
+      .skip(kAutocast, "it corrupts its heap")
       .skip(kLibTorch, "it has no doubles in this layout", kDoubles);
 }
 

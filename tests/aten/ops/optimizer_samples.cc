@@ -24,6 +24,7 @@ void add_update(Table& t, const char* id, const Forms& forms,
       .also({Input{0}.constant(), large.sized({0}), small.sized({0})})
       .also({Input{203, 301}.constant(), large.sized({203, 301}), small.sized({203, 301})})
       .dtypes(kFullPrecision | kComplex)
+      .skip(kAutocast, "it takes a float gradient for a BFloat16 parameter")
       .skip(kLibTorch, "unlike Python's, its optimizers square a complex gradient as it is",
             kComplex);
 }

@@ -118,6 +118,7 @@ void add_fake_quantization(Table& t) {
       t.add("fake_quantize_per_tensor_affine_tensors",
             {{3, 7}, values({0.125}).as(torch::kFloat).constant(), longs({3}).as(torch::kInt)},
             CALL(torch::fake_quantize_per_tensor_affine(x[0], x[1], x[2], -8, 15))))
+      .skip(kAutocast, "it casts for the other overload only")
       .dtypes(kFullPrecision);
   const Input scales = values({0.125, 0.5, 0.0625}).as(torch::kFloat).constant();
   const Input zero_points = longs({0, 7, -3}).as(torch::kInt);

@@ -22,21 +22,27 @@ Tensors inputs_from(Arguments& x, size_t first) {
 // These decide shapes, so they stay on the CPU whatever the device under test is.
 Tensor counts(const std::vector<int64_t>& values) { return torch::tensor(values, torch::kLong); }
 
+Sample& recurrent(Table& t, const std::string& ids, std::initializer_list<Input> inputs,
+                  const Forms& forms, Table::Location location = Table::Location::current()) {
+  return add(t, ids, inputs, forms, location).skip(kAutocast, kNarrowsInside);
+}
+
 template <class Padded, class Packed, class Step>
 void add_cell(Table& t, const std::string& id, int64_t gates, Padded padded, Packed packed,
               Step step) {
   const Input ih = weight({2 * gates, 3}), hh = weight({2 * gates, 2}), bias = weight({2 * gates});
-  add(t, id, {{3, 2, 3}, {1, 2, 2}, ih, hh, bias, bias},
-      CALL(padded(x[0], x[1], inputs_from(x, 2), true, 1, 0.0, false, false, false)))
+  recurrent(t, id, {{3, 2, 3}, {1, 2, 2}, ih, hh, bias, bias},
+            CALL(padded(x[0], x[1], inputs_from(x, 2), true, 1, 0.0, false, false, false)))
       .also({{1, 2, 3}, {1, 2, 2}, ih, hh, bias, bias});
-  add(t, id, {{2, 3, 3}, {2, 2, 2}, ih, hh, hh, hh},
-      CALL(padded(x[0], x[1], inputs_from(x, 2), false, 2, 0.5, false, false, true)));
-  add(t, id + "_packed", {{7, 3}, {2, 3, 2}, ih, hh, ih, hh},
+  recurrent(t, id, {{2, 3, 3}, {2, 2, 2}, ih, hh, hh, hh},
+            CALL(padded(x[0], x[1], inputs_from(x, 2), false, 2, 0.5, false, false, true)));
+  recurrent(
+      t, id + "_packed", {{7, 3}, {2, 3, 2}, ih, hh, ih, hh},
       CALL(packed(x[0], counts({3, 2, 1, 1}), x[1], inputs_from(x, 2), false, 1, 0.0, true, true)));
-  add(t, id + "_cell", {{2, 3}, {2, 2}, ih, hh, bias, bias},
-      CALL(step(x[0], x[1], x[2], x[3], x[4], x[5])));
-  add(t, id + "_cell", {{2, 3}, {2, 2}, ih, hh, bias},
-      CALL(step(x[0], x[1], x[2], x[3], std::nullopt, x[4])));
+  recurrent(t, id + "_cell", {{2, 3}, {2, 2}, ih, hh, bias, bias},
+            CALL(step(x[0], x[1], x[2], x[3], x[4], x[5])));
+  recurrent(t, id + "_cell", {{2, 3}, {2, 2}, ih, hh, bias},
+            CALL(step(x[0], x[1], x[2], x[3], std::nullopt, x[4])));
 }
 
 #define OVERLOADS(name) [](const auto&... arguments) { return torch::name(arguments...); }
@@ -47,15 +53,17 @@ void add_recurrences(Table& t) {
   add_cell(t, "gru", 3, OVERLOADS(gru), OVERLOADS(gru), OVERLOADS(gru_cell));
 
   const Input ih = weight({8, 3}), hh = weight({8, 2}), bias = weight({8});
-  add(t, "lstm", {{3, 2, 3}, {1, 2, 2}, {1, 2, 2}, ih, hh, bias, bias},
+  recurrent(
+      t, "lstm", {{3, 2, 3}, {1, 2, 2}, {1, 2, 2}, ih, hh, bias, bias},
       CALL(torch::lstm(x[0], {x[1], x[2]}, inputs_from(x, 3), true, 1, 0, true, false, false)));
-  add(t, "lstm", {{2, 3, 3}, {1, 2, 1}, {1, 2, 2}, ih, weight({8, 1}), weight({1, 2})},
+  recurrent(
+      t, "lstm", {{2, 3, 3}, {1, 2, 1}, {1, 2, 2}, ih, weight({8, 1}), weight({1, 2})},
       CALL(torch::lstm(x[0], {x[1], x[2]}, inputs_from(x, 3), false, 1, 0, true, false, true)));
-  add(t, "lstm_packed", {{5, 3}, {2, 2, 2}, {2, 2, 2}, ih, hh, ih, hh},
-      CALL(torch::lstm(x[0], counts({2, 2, 1}), {x[1], x[2]}, inputs_from(x, 3), false, 1, 0, true,
-                       true)));
-  add(t, "lstm_cell", {{2, 3}, {2, 2}, {2, 2}, ih, hh, bias, bias},
-      CALL(torch::lstm_cell(x[0], {x[1], x[2]}, x[3], x[4], x[5], x[6])));
+  recurrent(t, "lstm_packed", {{5, 3}, {2, 2, 2}, {2, 2, 2}, ih, hh, ih, hh},
+            CALL(torch::lstm(x[0], counts({2, 2, 1}), {x[1], x[2]}, inputs_from(x, 3), false, 1, 0,
+                             true, true)));
+  recurrent(t, "lstm_cell", {{2, 3}, {2, 2}, {2, 2}, ih, hh, bias, bias},
+            CALL(torch::lstm_cell(x[0], {x[1], x[2]}, x[3], x[4], x[5], x[6])));
 }
 
 // The second result is on the CPU, where the checks expect the device under test.

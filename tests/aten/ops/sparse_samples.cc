@@ -311,43 +311,48 @@ Tensor skewed(const Tensor& values, const Tensor& places, int64_t rows, int64_t 
                                {rows, columns});
 }
 
+Sample& product(Table& t, const char* ids, std::initializer_list<Input> inputs, const Forms& forms,
+                Table::Location location = Table::Location::current()) {
+  return add(t, ids, inputs, forms, location).skip(kAutocast, "it narrows some sparse products");
+}
+
 void add_products(Table& t) {
   for (const Make make : {repeated, csr}) {
-    add(t, "mm", {kPlain, {4, 2}}, CALL(make(x[0]).mm(x[1])))
+    product(t, "mm", {kPlain, {4, 2}}, CALL(make(x[0]).mm(x[1])))
         .also({kNone, {4, 2}})
         .also({kPlain, {4, 0}})
         .dtypes(kNumeric);
-    add(t, "mm", {{2, 3}, kPlain}, CALL(x[0].mm(make(x[1]))));
-    add(t, "mm", {kPlain, {4}}, CALL(make(x[0]).mm(make(x[1]).t()).to_dense()))
+    product(t, "mm", {{2, 3}, kPlain}, CALL(x[0].mm(make(x[1]))));
+    product(t, "mm", {kPlain, {4}}, CALL(make(x[0]).mm(make(x[1]).t()).to_dense()))
         .dtypes(make == csr ? kDoubles : kNumeric)
         .also({kNone, kPlain})
         .skip(make == csr ? kLibTorchGradients : 0U, kNoFormula);
-    add(t, "addmm", {{3, 2}, kPlain, {4, 2}}, CALL(torch::addmm(x[0], make(x[1]), x[2], 2, 3)))
+    product(t, "addmm", {{3, 2}, kPlain, {4, 2}}, CALL(torch::addmm(x[0], make(x[1]), x[2], 2, 3)))
         .also({{2}, kPlain, {4, 2}});
-    add(t, "mv", {kPlain, {4}}, CALL(make(x[0]).mv(x[1])));
+    product(t, "mv", {kPlain, {4}}, CALL(make(x[0]).mv(x[1])));
   }
   // Widths with every mix of whole and partial vectors.
-  add(t, "sparse_mm", {kPlain, {4, 1}}, CALL(at::_sparse_mm(repeated(x[0]), x[1])))
+  product(t, "sparse_mm", {kPlain, {4, 1}}, CALL(at::_sparse_mm(repeated(x[0]), x[1])))
       .also({kPlain, {4, 16}})
       .also({kPlain, {4, 47}})
       .also({kPlain, {4, 115}})
       .dtypes(kFullPrecision);
-  add(t, "sparse_mm", {{6000}, indices({6000}, 2500), {2500, 19}},
-      CALL(at::_sparse_mm(skewed(x[0], x[1], 700, 2500), x[2])))
+  product(t, "sparse_mm", {{6000}, indices({6000}, 2500), {2500, 19}},
+          CALL(at::_sparse_mm(skewed(x[0], x[1], 700, 2500), x[2])))
       .dtypes(kFullPrecision);
-  add(t, "sparse_addmm", {{3, 2}, kPlain, {4, 2}},
-      CALL(at::_sparse_addmm(x[0], repeated(x[1]), x[2], 0, 2)));
-  add(t, "sparse_sampled_addmm", {kPlain, {3, 19}, {19, 4}},
-      CALL(at::sparse_sampled_addmm(csr(x[0]), x[1], x[2], 2, 3).to_dense()))
+  product(t, "sparse_addmm", {{3, 2}, kPlain, {4, 2}},
+          CALL(at::_sparse_addmm(x[0], repeated(x[1]), x[2], 0, 2)));
+  product(t, "sparse_sampled_addmm", {kPlain, {3, 19}, {19, 4}},
+          CALL(at::sparse_sampled_addmm(csr(x[0]), x[1], x[2], 2, 3).to_dense()))
       .also({kNone, {3, 2}, {2, 4}})
       .also({kPlain, {3, 0}, {0, 4}})
       .dtypes(kNumeric);
-  add(t, "matmul", {kPlain, {4, 2}}, CALL(repeated(x[0]).matmul(x[1]))).also({kPlain, {4}});
-  add(t, "matmul", {kPlain, {2, 4, 3}}, CALL(repeated(x[0]).matmul(x[1])))
+  product(t, "matmul", {kPlain, {4, 2}}, CALL(repeated(x[0]).matmul(x[1]))).also({kPlain, {4}});
+  product(t, "matmul", {kPlain, {2, 4, 3}}, CALL(repeated(x[0]).matmul(x[1])))
       .skip(kLibTorch, kNoKernel, kComplex);
-  add(t, "matmul", {{2, 5, 3}, kPlain}, CALL(x[0].matmul(repeated(x[1])))).also({{3}, kPlain});
-  add(t, "linear", {kPlain, {2, 4}, {2}}, CALL(torch::linear(repeated(x[0]), x[1], x[2])));
-  add(t, "linear", {{2, 4}, kPlain, {3}}, CALL(torch::linear(x[0], csr(x[1]), x[2])));
+  product(t, "matmul", {{2, 5, 3}, kPlain}, CALL(x[0].matmul(repeated(x[1])))).also({{3}, kPlain});
+  product(t, "linear", {kPlain, {2, 4}, {2}}, CALL(torch::linear(repeated(x[0]), x[1], x[2])));
+  product(t, "linear", {{2, 4}, kPlain, {3}}, CALL(torch::linear(x[0], csr(x[1]), x[2])));
 }
 
 // The weights are not leaves, so the checks get their gradients as strided tensors.
