@@ -80,7 +80,7 @@ void RandomSampler::save(serialize::OutputArchive& archive) const {
 void RandomSampler::load(serialize::InputArchive& archive) {
   const auto order = archive.get<Tensor>("indices");
   const bool is_list = order.defined() && !order.is_encoded() && order.dim() == 1 &&
-                       isIntegralType(order.scalar_type(), /*includeBool=*/false);
+                       isIntegralType(order.scalar_type(), /*include_bool=*/false);
   if (!is_list || !std::get<0>(order.cpu().to(kLong).sort()).equal(at::arange(order.numel()))) {
     archive.fail("indices", "is not a permutation");
   }
