@@ -1,8 +1,9 @@
 // Which ops autocast concerns, by their names. In-place and out forms have none of these.
 #include "taper/aten/ops/autocast_policies.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/strings/str_split.h>
+
+#include <unordered_map>
 
 #include "taper/aten/core/function_ref.h"
 #include "taper/aten/ops/autocast.h"
@@ -70,7 +71,7 @@ constexpr Row kOnAccelerators[] = {
     {kRefuse, "binary_cross_entropy"},
 };
 
-using Policies = absl::flat_hash_map<std::string_view, Policy>;
+using Policies = std::unordered_map<std::string_view, Policy>;
 
 const Policies* with_common(ArrayRef<Row> own) {
   auto* policies = new Policies;
