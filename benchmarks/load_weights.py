@@ -3,11 +3,11 @@
 import argparse
 import math
 import statistics
-import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from compare import output_of
+
 TURNS = 9
 
 # The counterpart of load_weights.cc. The imports are not timed.
@@ -20,10 +20,6 @@ total = sum(weight.sum().item() for weight in weights.values())
 elapsed = time.perf_counter() - start
 print(elapsed, int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024, total)
 """
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def main() -> None:

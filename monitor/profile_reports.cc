@@ -20,26 +20,23 @@ struct Row {
   std::string name;
   size_t calls = 0, new_bytes = 0;
   double self_time = 0, total_time = 0;
+  double busy_until = 0;
 };
 
 std::vector<Row> rows_of(const std::vector<Profiler::Event>& events, bool by_shapes) {
   std::map<std::string, size_t> places;
   std::vector<Row> rows;
-  std::vector<double> busy_until;
   for (const Profiler::Event& event : events) {
     std::string name = by_shapes ? event.name + " " + event.shapes : event.name;
     std::ranges::replace_if(name, absl::ascii_iscntrl, ' ');
     const auto [place, is_new] = places.try_emplace(name, rows.size());
-    if (is_new) {
-      rows.push_back({name});
-      busy_until.push_back(0);
-    }
+    if (is_new) rows.push_back({name});
     Row& row = rows[place->second];
     ++row.calls;
     row.self_time += event.self_time;
     // An event within another of its name is in that one's totals already.
-    if (event.start < busy_until[place->second]) continue;
-    busy_until[place->second] = event.start + event.total_time;
+    if (event.start < row.busy_until) continue;
+    row.busy_until = event.start + event.total_time;
     row.total_time += event.total_time;
     row.new_bytes += event.new_bytes;
   }

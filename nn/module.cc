@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "taper/aten/core/grad_mode.h"
+#include "taper/serialize/io/text.h"
 
 namespace torch::nn {
 namespace {
@@ -32,9 +33,7 @@ void check_floating(ScalarType dtype) {
                    "Module::to only accepts floating point or complex dtypes, but got ", dtype);
 }
 
-std::string join(const std::string& prefix, const std::string& name) {
-  return prefix.empty() ? name : prefix + '.' + name;
-}
+using serialize::detail::dotted;
 
 }  // namespace
 
@@ -102,7 +101,7 @@ Module::TensorDict Module::collect(TensorDict Module::* tensors, bool recurse) c
   const auto add_own = [&](const std::string& prefix, const Module& module) {
     for (const auto& item : module.*tensors) {
       if (!item->defined() || !seen.insert(item->unsafeGetTensorImpl()).second) continue;
-      result.insert(join(prefix, item.key()), item.value());
+      result.insert(dotted(prefix, item.key()), item.value());
     }
   };
   recurse ? apply(add_own) : add_own("", *this);
@@ -157,7 +156,7 @@ void Module::visit_descendants(const NamedModulePointerApplyFunction& function,
                                const std::string& prefix) const {
   // The function may register or replace modules, so this holds no iterator across a call.
   for (size_t i = 0; i < links_.children().size(); ++i) {
-    const std::string path = join(prefix, links_.children()[i].key());
+    const std::string path = dotted(prefix, links_.children()[i].key());
     const std::shared_ptr<Module> child = links_.children()[i].value();
     function(path, child);
     child->visit_descendants(function, path);

@@ -28,6 +28,25 @@ bool same_settings(const Options& a, const Options& b) {
          a.weight_decay() == b.weight_decay() && a.amsgrad() == b.amsgrad();
 }
 
+template <class Options>
+void list_settings(detail::Fields& fields, Options& options, bool decoupled) {
+  fields("lr", options.lr());
+  fields("betas", options.betas());
+  fields("eps", options.eps());
+  fields("weight_decay", options.weight_decay());
+  fields("amsgrad", options.amsgrad());
+  fields.fixed("maximize", false);
+  fields.fixed("decoupled_weight_decay", decoupled, /*is_moot=*/options.weight_decay() == 0);
+}
+
+template <class State>
+void list_state(detail::Fields& fields, State& state) {
+  fields("step", state.step());
+  fields.buffer("exp_avg", state.exp_avg());
+  fields.buffer("exp_avg_sq", state.exp_avg_sq());
+  fields.buffer("max_exp_avg_sq", state.max_exp_avg_sq(), /*is_optional=*/true);
+}
+
 template <class Options, class State>
 Tensor take_step(const char* name, Optimizer& optimizer, const Optimizer::LossClosure& closure,
                  bool decoupled) {
@@ -66,23 +85,12 @@ void AdamOptions::inherit_from(const OptimizerOptions& defaults) {
 void AdamOptions::check_values() const { check("Adam", *this); }
 
 void AdamOptions::list_fields(detail::Fields& fields) {
-  fields("lr", lr_);
-  fields("betas", betas_);
-  fields("eps", eps_);
-  fields("weight_decay", weight_decay_);
-  fields("amsgrad", amsgrad_);
-  fields.fixed("maximize", false);
-  fields.fixed("decoupled_weight_decay", false, /*is_moot=*/weight_decay() == 0);
+  list_settings(fields, *this, /*decoupled=*/false);
 }
 
 bool operator==(const AdamOptions& a, const AdamOptions& b) { return same_settings(a, b); }
 
-void AdamParamState::list_fields(detail::Fields& fields) {
-  fields("step", step_);
-  fields.buffer("exp_avg", exp_avg_);
-  fields.buffer("exp_avg_sq", exp_avg_sq_);
-  fields.buffer("max_exp_avg_sq", max_exp_avg_sq_, /*is_optional=*/true);
-}
+void AdamParamState::list_fields(detail::Fields& fields) { list_state(fields, *this); }
 
 Adam::Adam(const std::vector<OptimizerParamGroup>& param_groups, const AdamOptions& defaults)
     : Optimizer(param_groups, defaults.clone()) {}
@@ -110,23 +118,12 @@ void AdamWOptions::inherit_from(const OptimizerOptions& defaults) {
 void AdamWOptions::check_values() const { check("AdamW", *this); }
 
 void AdamWOptions::list_fields(detail::Fields& fields) {
-  fields("lr", lr_);
-  fields("betas", betas_);
-  fields("eps", eps_);
-  fields("weight_decay", weight_decay_);
-  fields("amsgrad", amsgrad_);
-  fields.fixed("maximize", false);
-  fields.fixed("decoupled_weight_decay", true, /*is_moot=*/weight_decay() == 0);
+  list_settings(fields, *this, /*decoupled=*/true);
 }
 
 bool operator==(const AdamWOptions& a, const AdamWOptions& b) { return same_settings(a, b); }
 
-void AdamWParamState::list_fields(detail::Fields& fields) {
-  fields("step", step_);
-  fields.buffer("exp_avg", exp_avg_);
-  fields.buffer("exp_avg_sq", exp_avg_sq_);
-  fields.buffer("max_exp_avg_sq", max_exp_avg_sq_, /*is_optional=*/true);
-}
+void AdamWParamState::list_fields(detail::Fields& fields) { list_state(fields, *this); }
 
 AdamW::AdamW(const std::vector<OptimizerParamGroup>& param_groups, const AdamWOptions& defaults)
     : Optimizer(param_groups, defaults.clone()) {}

@@ -1,4 +1,4 @@
-# The Python programs that exchange files with Taper in tests/python. It is apart from libtorch.yml
+# The Python programs that exchange files with Taper in tests/exchange. It is not in libtorch.yml
 # because conda-forge builds timm's torchvision only for this PyTorch.
 name: python
 channels:

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "taper/aten/core/error.h"
 #include "taper/aten/core/small_vector.h"
 #include "taper/aten/cpu/scratch.h"
 
@@ -27,6 +28,15 @@ const dnnl::engine& engine() {
 bool has_isa(dnnl::cpu_isa isa) {
   const auto bits = static_cast<unsigned>(isa);
   return (static_cast<unsigned>(dnnl::get_effective_cpu_isa()) & bits) == bits;
+}
+
+void reporting_errors(const char* op, function_ref<void()> work) {
+  init_num_threads();
+  try {
+    work();
+  } catch (const dnnl::error& error) {
+    TORCH_CHECK(false, op, ": oneDNN failed: ", error.what());
+  }
 }
 
 dnnl::primitive_attr user_scratchpad() {

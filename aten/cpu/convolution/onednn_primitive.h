@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "taper/aten/core/function_ref.h"
 #include "taper/aten/core/parallel.h"
 
 namespace at::cpu::onednn {
@@ -15,6 +16,9 @@ const dnnl::engine& engine();
 
 /// Whether oneDNN may use these instructions here.
 bool has_isa(dnnl::cpu_isa isa);
+
+/// Runs `work` with our number of threads, and turns oneDNN's errors into ones that name `op`.
+void reporting_errors(const char* op, function_ref<void()> work);
 
 /// Attributes that make the caller supply a primitive's working memory. Only then may several
 /// threads run one primitive at once.

@@ -5,11 +5,14 @@
 
 namespace at::cpu {
 
-/// Computes `c = a * b + bias` with the processor's BFloat16 instructions, which sum in float and
-/// take subnormals for zero. Returns false, and does nothing, if it has none.
+/// Whether the processor has BFloat16 instructions, and this build can use them.
+bool has_native_bfloat16();
+
+/// Computes `c = a * b + bias` with those instructions, which sum in float and
+/// take subnormals for zero.
 ///
 /// `c` is row-major, the factors are row-major or column-major, and the bias is null or one row.
-bool multiply_natively(Matrix<BFloat16> c, Matrix<const BFloat16> a, Matrix<const BFloat16> b,
+void multiply_natively(Matrix<BFloat16> c, Matrix<const BFloat16> a, Matrix<const BFloat16> b,
                        const BFloat16* bias);
 
 }  // namespace at::cpu

@@ -77,7 +77,8 @@ Matrix<T> as_rows(const TensorBase& tensor, int64_t rows, TensorBase& copy) {
 bool in_bfloat16(const TensorBase& result, const TensorBase& a, const TensorBase& b,
                  bool transposes_b, const TensorBase& bias) {
   constexpr int64_t kLeastSide = 16;
-  if (result.scalar_type() != kBFloat16 || result.numel() == 0 || b.dim() != 2) return false;
+  if (result.scalar_type() != kBFloat16 || !has_native_bfloat16()) return false;
+  if (result.numel() == 0 || b.dim() != 2) return false;
   const int64_t cols = result.sizes().back(), rows = result.numel() / cols;
   const int64_t terms = a.sizes().back();
   if (std::min(cols, terms) < kLeastSide || result.numel() < kWorkPerThread / terms) return false;
@@ -91,10 +92,11 @@ bool in_bfloat16(const TensorBase& result, const TensorBase& a, const TensorBase
   };
   const TensorBase left = packed(a), right = packed(b), row = dense(bias, kBFloat16);
   const Matrix<BFloat16> second = matrix<BFloat16>(right);
-  return multiply_natively(row_major(elements<BFloat16>(result), rows, cols),
-                           left.is_contiguous() ? row_major(elements<BFloat16>(left), rows, terms)
-                                                : matrix<BFloat16>(left),
-                           transposes_b ? second.t() : second, elements<BFloat16>(row));
+  multiply_natively(row_major(elements<BFloat16>(result), rows, cols),
+                    left.is_contiguous() ? row_major(elements<BFloat16>(left), rows, terms)
+                                         : matrix<BFloat16>(left),
+                    transposes_b ? second.t() : second, elements<BFloat16>(row));
+  return true;
 }
 
 }  // namespace

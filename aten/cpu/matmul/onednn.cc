@@ -1,7 +1,6 @@
 #include <array>
 #include <memory>
 
-#include "taper/aten/core/error.h"
 #include "taper/aten/core/recent_cache.h"
 #include "taper/aten/cpu/convolution/onednn_primitive.h"
 #include "taper/aten/cpu/matmul/bfloat16_product.h"
@@ -18,11 +17,13 @@ Layout layout_of(int64_t rows, int64_t cols, bool is_row_major = true) {
 
 }  // namespace
 
-bool multiply_natively(Matrix<BFloat16> c, Matrix<const BFloat16> a, Matrix<const BFloat16> b,
-                       const BFloat16* bias) try {
-  if (!onednn::has_isa(dnnl::cpu_isa::avx512_core_bf16)) return false;
+bool has_native_bfloat16() { return onednn::has_isa(dnnl::cpu_isa::avx512_core_bf16); }
+
+void multiply_natively(Matrix<BFloat16> c, Matrix<const BFloat16> a, Matrix<const BFloat16> b,
+                       const BFloat16* bias) {
   using Ready = std::shared_ptr<const onednn::ReadyPrimitive>;
-  static auto* const cache = new RecentCache<std::array<int64_t, 7>, Ready>(512);
+  using Key = std::array<int64_t, 7>;
+  static auto* const cache = new RecentCache<Key, Ready>(512);
   const auto prepare = [&] {
     const Layout bias_layout = bias != nullptr ? layout_of(1, c.cols) : Layout();
     const dnnl::matmul::primitive_desc product(
@@ -36,15 +37,15 @@ bool multiply_natively(Matrix<BFloat16> c, Matrix<const BFloat16> a, Matrix<cons
     if (bias != nullptr) operands.push_back({DNNL_ARG_BIAS, bias_layout});
     return std::make_shared<const onednn::ReadyPrimitive>(product, operands);
   };
-  init_num_threads();
-  cache
-      ->get({c.rows, c.cols, a.cols, a.col_stride, b.col_stride, bias != nullptr ? 1 : 0,
-             onednn::planned_threads()},
-            prepare)
-      ->run({c.data, a.data, b.data, bias});
-  return true;
-} catch (const dnnl::error& error) {
-  TORCH_CHECK(false, "matmul: oneDNN failed: ", error.what());
+  const Key key = {c.rows,
+                   c.cols,
+                   a.cols,
+                   a.col_stride,
+                   b.col_stride,
+                   bias != nullptr ? 1 : 0,
+                   onednn::planned_threads()};
+  onednn::reporting_errors("matmul",
+                           [&] { cache->get(key, prepare)->run({c.data, a.data, b.data, bias}); });
 }
 
 }  // namespace at::cpu

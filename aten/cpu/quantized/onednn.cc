@@ -3,7 +3,6 @@
 #include <memory>
 #include <mutex>
 
-#include "taper/aten/core/error.h"
 #include "taper/aten/core/recent_cache.h"
 #include "taper/aten/cpu/convolution/onednn_primitive.h"
 #include "taper/aten/cpu/quantized/byte_product.h"
@@ -41,16 +40,6 @@ const Layout& settled_layout(int64_t outputs, int64_t features) {
   return layout;
 }
 
-template <class Work>
-void reporting_errors(Work work) {
-  init_num_threads();
-  try {
-    work();
-  } catch (const dnnl::error& error) {
-    TORCH_CHECK(false, "linear: oneDNN failed: ", error.what());
-  }
-}
-
 }  // namespace
 
 int highest_level() {
@@ -59,7 +48,7 @@ int highest_level() {
 }
 
 void pack(int8_t* packed, const int8_t* weight, int64_t outputs, int64_t features) {
-  reporting_errors([&] {
+  onednn::reporting_errors("linear", [&] {
     dnnl::memory from({{features, outputs}, Type::s8, Tag::ba}, onednn::engine(),
                       const_cast<int8_t*>(weight));
     dnnl::memory to(settled_layout(outputs, features), onednn::engine(), packed);
@@ -81,7 +70,7 @@ void multiply(int32_t* result, const uint8_t* input, const int8_t* packed, int64
         {DNNL_ARG_WEIGHTS, product.weights_desc()}};
     return std::make_shared<const onednn::ReadyPrimitive>(product, operands);
   };
-  reporting_errors([&] {
+  onednn::reporting_errors("linear", [&] {
     cache->get({rows, outputs, features, onednn::planned_threads()}, prepare)
         ->run({result, input, packed});
   });
