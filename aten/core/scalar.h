@@ -98,7 +98,8 @@ class Scalar {
     if (isComplex() && imag_ != 0) return false;
     if constexpr (std::is_integral_v<T>) {
       constexpr auto kMax = static_cast<uint64_t>(Limits::max());
-      if (!holds_integer()) return real_ >= 1.0 * Limits::lowest() && real_ < kMax + 1.0;
+      constexpr double kEnd = static_cast<double>(kMax) + 1;
+      if (!holds_integer()) return real_ >= static_cast<double>(Limits::lowest()) && real_ < kEnd;
       if (integer_ >= 0 || type_ == kUInt64) return unsigned_integer() <= kMax;
       return 0 - unsigned_integer() <= kMax + std::is_signed_v<T>;
     } else {
