@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <queue>
@@ -324,19 +325,19 @@ constexpr int kMaxNesting = 64;
 thread_local int nesting = 0;
 thread_local Executor* innermost = nullptr;
 
-}  // namespace
+std::atomic<std::unique_ptr<PassWatcher> (*)()> make_watcher = nullptr;
+thread_local PassWatcher* watcher = nullptr;
 
-variable_list run_backward(const BackwardPass& pass) {
+variable_list run_nested(const BackwardPass& pass) {
   if (nesting == kMaxNesting) {
     variable_list captured;
-    continue_on_new_stack([&] { captured = run_backward(pass); });
+    continue_on_new_stack([&, outer = watcher] {
+      watcher = outer;
+      captured = run_nested(pass);
+    });
     return captured;
   }
-  // A gradient has the precision that its op ran in.
-  std::optional<at::autocast::Guard> uncast;
-  if (at::interception.has(at::Interception::kAutocast)) {
-    uncast.emplace(at::autocast::Settings{0, at::autocast::Settings::current().dtypes});
-  }
+  if (watcher) watcher->before(pass);
   Executor executor(pass);
   ++nesting;
   const absl::Cleanup leave = [outer = std::exchange(innermost, &executor)] {
@@ -345,6 +346,30 @@ variable_list run_backward(const BackwardPass& pass) {
   };
   return executor.run();
 }
+
+variable_list run_outermost(const BackwardPass& pass, PassWatcher& own) {
+  watcher = &own;
+  const absl::Cleanup leave = [] { watcher = nullptr; };
+  absl::Cleanup abandon = [&] { own.abandon(); };
+  variable_list captured = run_nested(pass);
+  std::move(abandon).Cancel();
+  own.finish();
+  return captured;
+}
+
+}  // namespace
+
+variable_list run_backward(const BackwardPass& pass) {
+  // A gradient has the precision that its op ran in.
+  std::optional<at::autocast::Guard> uncast;
+  if (at::interception.has(at::Interception::kAutocast)) {
+    uncast.emplace(at::autocast::Settings{0, at::autocast::Settings::current().dtypes});
+  }
+  const auto make = make_watcher.load();
+  return make && !watcher ? run_outermost(pass, *make()) : run_nested(pass);
+}
+
+void watch_passes(std::unique_ptr<PassWatcher> (*make)()) { make_watcher = make; }
 
 void when_past(uint64_t sequence_nr, std::function<void()> action) {
   if (innermost) innermost->when_past(sequence_nr, std::move(action));

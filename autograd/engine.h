@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 
 #include "taper/autograd/node.h"
 
@@ -32,5 +33,21 @@ variable_list run_backward(const BackwardPass& pass);
 /// Has the innermost pass on this thread call `action`, which must not throw, as soon as it is
 /// through with all nodes from `sequence_nr` up. Outside a pass it does nothing.
 void when_past(uint64_t sequence_nr, std::function<void()> action);
+
+/// Follows a pass that no other has started, and with it the passes that its nodes start.
+class PassWatcher {
+ public:
+  virtual ~PassWatcher() = default;
+
+  /// Precedes each of those passes.
+  virtual void before(const BackwardPass& pass) = 0;
+  /// Follows the outermost, which fails if this throws.
+  virtual void finish() = 0;
+  /// Takes the place of `finish` when the outermost pass, or `before`, has thrown.
+  virtual void abandon() noexcept = 0;
+};
+
+/// Gives every later pass, on any thread, a watcher from `make`, or none if that is null.
+void watch_passes(std::unique_ptr<PassWatcher> (*make)());
 
 }  // namespace torch::autograd
