@@ -64,6 +64,12 @@ Tensor take_step(const char* name, Optimizer& optimizer, const Optimizer::LossCl
     const Options& options = *update.options;
     const auto [beta1, beta2] = options.betas();
     const auto& [exp_avgs, exp_avg_sqs, maxima] = batch.buffers;
+    if (const auto condition = detail::Skipping::condition(optimizer, update.param->device())) {
+      return at::internal::adam_update_unless(batch.params, batch.gradients, exp_avgs, exp_avg_sqs,
+                                              maxima, options.lr(), beta1, beta2, step(update),
+                                              options.eps(), options.weight_decay(), decoupled,
+                                              condition->skip, condition->skipped);
+    }
     at::internal::adam_update(batch.params, batch.gradients, exp_avgs, exp_avg_sqs, maxima,
                               options.lr(), beta1, beta2, step(update), options.eps(),
                               options.weight_decay(), decoupled);

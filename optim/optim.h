@@ -1,8 +1,9 @@
-// The optimizers and learning rate schedulers.
+// The optimizers, the learning rate schedulers and the gradient scaler.
 #pragma once
 
 #include "taper/optim/adagrad.h"
 #include "taper/optim/adam.h"
+#include "taper/optim/grad_scaler.h"
 #include "taper/optim/lbfgs.h"
 #include "taper/optim/lr_scheduler.h"
 #include "taper/optim/one_cycle.h"

@@ -5,6 +5,7 @@
 
 #include "taper/optim/fields.h"
 #include "taper/optim/serialize.h"
+#include "taper/optim/skipping.h"
 
 namespace torch::optim {
 
@@ -125,6 +126,15 @@ void Optimizer::zero_grad(bool set_to_none) {
       grad.zero_();
     }
   }
+}
+
+Optimizer::StateMap& Optimizer::state() {
+  return const_cast<StateMap&>(std::as_const(*this).state());
+}
+
+const Optimizer::StateMap& Optimizer::state() const {
+  if (skipping_) skipping_->settle(state_);
+  return state_;
 }
 
 size_t Optimizer::size() const noexcept {

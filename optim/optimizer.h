@@ -12,6 +12,9 @@
 #include "taper/optim/options.h"
 
 namespace torch::optim {
+namespace detail {
+class Skipping;
+}
 
 /// What an optimizer remembers about one parameter between steps.
 class OptimizerParamState {
@@ -107,9 +110,10 @@ class Optimizer {
   std::vector<OptimizerParamGroup>& param_groups() noexcept { return param_groups_; }
   const std::vector<OptimizerParamGroup>& param_groups() const noexcept { return param_groups_; }
 
-  /// The state of the parameters that have been stepped.
-  StateMap& state() noexcept { return state_; }
-  const StateMap& state() const noexcept { return state_; }
+  /// The state of the parameters that have been stepped. After a `GradScaler`'s steps on a GPU,
+  /// this waits to learn how many were skipped, so call it anew and do not keep the reference.
+  StateMap& state();
+  const StateMap& state() const;
 
   /// The parameters of the first group.
   std::vector<Tensor>& parameters() { return param_groups_.at(0).params(); }
@@ -130,6 +134,12 @@ class Optimizer {
   std::vector<OptimizerParamGroup> param_groups_;
   StateMap state_;
   std::unique_ptr<OptimizerOptions> defaults_;
+
+ private:
+  friend class detail::Skipping;
+
+  /// Null until a `GradScaler` leaves it to a device whether a step is taken.
+  std::unique_ptr<detail::Skipping> skipping_;
 };
 
 }  // namespace torch::optim

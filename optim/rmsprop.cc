@@ -75,9 +75,15 @@ Tensor RMSprop::step(LossClosure closure) {
   auto updates = detail::plan_step<RMSpropOptions, RMSpropParamState>("RMSprop", *this, buffers);
   for (const auto& update : updates) ++update.state->step();
   const auto any_step = [](const auto& /*update*/) { return 0; };
-  detail::in_batches(updates, buffers, any_step, [](const auto& update, const auto& batch) {
+  detail::in_batches(updates, buffers, any_step, [&](const auto& update, const auto& batch) {
     const RMSpropOptions& options = *update.options;
     const auto& [square_avgs, grad_avgs, momentum_buffers] = batch.buffers;
+    if (const auto condition = detail::Skipping::condition(*this, update.param->device())) {
+      return at::internal::rmsprop_update_unless(
+          batch.params, batch.gradients, square_avgs, grad_avgs, momentum_buffers, options.lr(),
+          options.alpha(), options.eps(), options.weight_decay(), options.momentum(),
+          condition->skip);
+    }
     at::internal::rmsprop_update(batch.params, batch.gradients, square_avgs, grad_avgs,
                                  momentum_buffers, options.lr(), options.alpha(), options.eps(),
                                  options.weight_decay(), options.momentum());

@@ -107,13 +107,14 @@ void load_optimizer(const InputArchive& archive, Optimizer& optimizer, MakeState
     }
   }
 
+  Optimizer::StateMap& own_states = optimizer.state();
   // Nothing below throws. Programs keep references to the options, so those are read again in
   // place.
   for (size_t i = 0; i < own.size(); ++i) {
     own[i].options().serialize(saved[i].options);
     own[i].initial_lr() = groups[i].initial_lr();
   }
-  optimizer.state() = std::move(states);
+  own_states = std::move(states);
 }
 
 }  // namespace torch::optim::detail

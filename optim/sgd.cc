@@ -69,6 +69,11 @@ Tensor SGD::step(LossClosure closure) {
     const SGDOptions& options = *update.options;
     // The velocity starts as the whole first gradient.
     const double dampening = is_first(update) ? 0 : options.dampening();
+    if (const auto condition = detail::Skipping::condition(*this, update.param->device())) {
+      return at::internal::sgd_update_unless(
+          batch.params, batch.gradients, batch.buffers[0], options.lr(), options.momentum(),
+          dampening, options.weight_decay(), options.nesterov(), condition->skip);
+    }
     at::internal::sgd_update(batch.params, batch.gradients, batch.buffers[0], options.lr(),
                              options.momentum(), dampening, options.weight_decay(),
                              options.nesterov());

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "taper/optim/optimizer.h"
+#include "taper/optim/skipping.h"
 
 namespace torch::optim::detail {
 
@@ -83,7 +84,28 @@ void add_buffers(std::vector<Update<Options, State>>& updates, Optimizer::StateM
   }
 }
 
-/// Lists the parameters that have gradients, each checked and with all its buffers.
+/// Whether a step that a `GradScaler` has made conditional goes ahead.
+template <class Options, class State>
+bool goes_ahead(Skipping& skipping, const Optimizer::StateMap& states,
+                const std::vector<Update<Options, State>>& updates) {
+  std::vector<const Tensor*> params;
+  bool has_new_buffers = false;
+  for (const Update<Options, State>& update : updates) {
+    params.push_back(update.param);
+    has_new_buffers |= update.has_new_buffers;
+  }
+  Skipping::CountOf count_of = nullptr;
+  if constexpr (requires(State state) { state.step(); }) {
+    count_of = [](OptimizerParamState& state) {
+      auto* own = dynamic_cast<State*>(&state);
+      return own != nullptr ? &own->step() : nullptr;
+    };
+  }
+  return skipping.begin_step(states, params, has_new_buffers, count_of);
+}
+
+/// Lists the parameters that have gradients, each checked and with all its buffers, or none if the
+/// step is known to be skipped.
 /// `list_buffers(options, state)` returns an array of `Buffer`.
 template <class Options, class State, class ListBuffers>
 std::vector<Update<Options, State>> plan_step(const char* name, Optimizer& optimizer,
@@ -92,6 +114,8 @@ std::vector<Update<Options, State>> plan_step(const char* name, Optimizer& optim
   check_distinct(name, optimizer.param_groups());
   std::vector<Update<Options, State>> updates;
   updates.reserve(optimizer.size());
+  Skipping* const skipping = Skipping::during_step(optimizer);
+  Optimizer::StateMap& states = skipping ? Skipping::unsettled_state(optimizer) : optimizer.state();
   State blank;
   for (const OptimizerParamGroup& group : optimizer.param_groups()) {
     const auto& options = downcast<const Options>(name, "options", group.options());
@@ -99,8 +123,8 @@ std::vector<Update<Options, State>> plan_step(const char* name, Optimizer& optim
       if (!param.grad().defined()) continue;
       check_parameter(name, param, layouts);
       // Looking a parameter up with [] leaves a null entry behind.
-      const auto entry = optimizer.state().find(param.unsafeGetTensorImpl());
-      const bool has_state = entry != optimizer.state().end() && entry->second != nullptr;
+      const auto entry = states.find(param.unsafeGetTensorImpl());
+      const bool has_state = entry != states.end() && entry->second != nullptr;
       State* state = has_state ? &downcast<State>(name, "state", *entry->second) : nullptr;
       bool has_new_buffers = false;
       for (const Buffer& buffer : list_buffers(options, has_state ? *state : blank)) {
@@ -114,7 +138,8 @@ std::vector<Update<Options, State>> plan_step(const char* name, Optimizer& optim
       updates.push_back({&param, &options, state, has_new_buffers});
     }
   }
-  add_buffers(updates, optimizer.state(), list_buffers);
+  if (skipping && !goes_ahead(*skipping, states, updates)) return {};
+  add_buffers(updates, states, list_buffers);
   return updates;
 }
 

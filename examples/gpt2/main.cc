@@ -29,7 +29,8 @@ ABSL_FLAG(int, batch, 8, "Passages in a batch");
 ABSL_FLAG(int, context, 64, "Tokens in a passage");
 ABSL_FLAG(double, lr, 0, "The peak learning rate, or 0 for 5e-5 with --model and 2e-3 without");
 ABSL_FLAG(std::string, precision, "float32",
-          "What training multiplies matrices in: float32 or bfloat16. The weights stay float32");
+          "What training multiplies matrices in: float32, bfloat16 or float16. The weights stay "
+          "float32");
 ABSL_FLAG(bool, profile, false,
           "Print where the second step's time goes, and write its trace.json");
 ABSL_FLAG(int, save_every, 100, "Steps between checkpoints");
@@ -56,6 +57,15 @@ int positive(const absl::Flag<int>& flag) {
   const int value = absl::GetFlag(flag);
   TORCH_CHECK(value > 0, "--", flag.Name(), " is ", value, " but must be at least 1");
   return value;
+}
+
+torch::Dtype precision() {
+  const std::string name = absl::GetFlag(FLAGS_precision);
+  if (name == "float32") return torch::kFloat;
+  if (name == "bfloat16") return torch::kBFloat16;
+  TORCH_CHECK(name == "float16", "--precision is '", name,
+              "' but must be float32, bfloat16 or float16");
+  return torch::kHalf;
 }
 
 // 1. Generating. The model remembers what it has seen, so each step gives it one token.
@@ -91,17 +101,20 @@ void generate(gpt2::Model& model, const gpt2::Tokenizer& tokenizer, torch::Devic
 
 volatile std::sig_atomic_t is_interrupted = 0;
 
-double take_step(gpt2::Model& model, torch::optim::Optimizer& optimizer, const Tensor& passages) {
+double take_step(gpt2::Model& model, torch::optim::Optimizer& optimizer,
+                 torch::amp::GradScaler& scaler, const Tensor& passages) {
   optimizer.zero_grad();
   Tensor loss;
   {
-    const torch::autocast::Guard mixed(passages.device(), torch::kBFloat16,
-                                       absl::GetFlag(FLAGS_precision) == "bfloat16");
+    const torch::autocast::Guard mixed(passages.device(), precision(),
+                                       precision() != torch::kFloat);
     loss = model.loss(passages);
   }
-  loss.backward();
+  scaler.scale(loss).backward();
+  scaler.unscale_(optimizer);
   torch::nn::utils::clip_grad_norm_(model.parameters(), 1.0);
-  optimizer.step();
+  scaler.step(optimizer);
+  scaler.update();
   return loss.item<double>();
 }
 
@@ -121,27 +134,30 @@ bool train(gpt2::Model& model, const std::vector<int64_t>& text, double lr, cons
               " but the model has only ", model.config.positions, " positions");
   TORCH_CHECK(std::ssize(text) > context, "the text has ", text.size(),
               " tokens but needs more than --context, which is ", context);
-  const std::string precision = absl::GetFlag(FLAGS_precision);
-  TORCH_CHECK(precision == "float32" || precision == "bfloat16", "--precision is '", precision,
-              "' but must be float32 or bfloat16");
   const Tensor passages = torch::tensor(text).unfold(0, context + 1, 1);
 
   torch::optim::AdamW optimizer(model.parameters(), lr);
   torch::optim::OneCycleLR schedule(optimizer, lr, steps);
+  // Small gradients vanish in float16 unless the loss is scaled up.
+  torch::amp::GradScaler scaler(
+      device, torch::amp::GradScalerOptions().enabled(precision() == torch::kHalf));
   int step = 0;
 
   // A checkpoint is of use only to the run that made it.
   const std::string_view bytes(reinterpret_cast<const char*>(text.data()), text.size() * 8);
-  std::string settings = absl::StrFormat(
+  const std::string task = absl::StrFormat(
       "--model '%s' --steps %d --batch %d --context %d --lr %g --seed %d --device %s on the text "
       "%v",
       absl::GetFlag(FLAGS_model), steps, batch, context, lr, absl::GetFlag(FLAGS_seed),
       torch::Device(device.type()).str(), absl::ComputeCrc32c(bytes));
+  const std::string own_settings = "--precision " + absl::GetFlag(FLAGS_precision) + " " + task;
+  std::string settings = own_settings;
 
   // With the generators, a resumed run draws the same passages and dropout as one that went on.
   torch::serialize::Checkpoint run;
   run.add("settings", settings).add("step", step).add("model", model);
   run.add("optimizer", optimizer).add("schedule", schedule);
+  if (scaler.is_enabled()) run.add("scaler", scaler);
   run.add("generator", torch::globalContext().defaultGenerator(torch::kCPU));
   if (!device.is_cpu())
     run.add("device_generator", torch::globalContext().defaultGenerator(device));
@@ -151,9 +167,12 @@ bool train(gpt2::Model& model, const std::vector<int64_t>& text, double lr, cons
     torch::serialize::InputArchive saved;
     saved.load_from(file);
     const auto earlier = saved.get<std::string>("settings");
-    TORCH_CHECK(earlier == settings, file, " is from a run with ", earlier, ", not with ", settings,
+    // A checkpoint that names no precision is of a run without a scaler.
+    TORCH_CHECK(earlier == settings || (earlier == task && !scaler.is_enabled()), file,
+                " is from a run with ", earlier, ", not with ", settings,
                 "; remove its folder, or choose another --out");
     saved >> run;
+    settings = own_settings;
     std::cout << "Resuming after step " << step << std::endl;
   }
 
@@ -167,7 +186,7 @@ bool train(gpt2::Model& model, const std::vector<int64_t>& text, double lr, cons
     for (torch::monitor::ProgressBar bar("training", pause - step); step < pause && !stops;) {
       const Tensor chosen =
           passages.index({torch::randint(passages.size(0), {batch}, torch::kLong)});
-      const auto work = [&] { loss = take_step(model, optimizer, chosen.to(device)); };
+      const auto work = [&] { loss = take_step(model, optimizer, scaler, chosen.to(device)); };
       absl::GetFlag(FLAGS_profile) && step == 1 ? profile(work, out, device) : work();
       schedule.step();
       log.add_scalar("loss", loss, ++step);

@@ -13,7 +13,11 @@ expect 0 $'step 100/100: loss 0.*Tick, tock.\nTick, tock.' "${training[@]}" --ou
 expect 0 'Tick, tock' --model "$whole" --prompt Tick --top_k 1
 expect 0 'Self ms.* linear.*step 100/100: loss 0.*Tick, tock.' "${training[@]}" \
   --precision bfloat16 --profile --out "$TEST_TMPDIR/mixed"
-expect 1 'must be float32 or bfloat16' "${training[@]}" --precision int4 --out "$TEST_TMPDIR/int4"
+half=("${training[@]}" --out "$TEST_TMPDIR/half")
+expect 0 'step 100/100: loss 0.*Tick, tock.' "${half[@]}" --precision float16
+expect 0 'Resuming after step 100' "${half[@]}" --precision float16
+expect 1 'is from a run with --precision float16' "${half[@]}"
+expect 1 'must be float32, bfloat16 or float16' "${training[@]}" --precision int4 --out "$TEST_TMPDIR/int4"
 
 # Ctrl-C, once it has said that it is training.
 mkfifo "$TEST_TMPDIR/output"

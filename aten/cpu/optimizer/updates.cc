@@ -136,5 +136,31 @@ void adagrad_update(Tensors params, Tensors gradients, Tensors sums, double lr, 
   }
 }
 
+void sgd_update_unless(Tensors params, Tensors gradients, Tensors momentum_buffers, double lr,
+                       double momentum, double dampening, double weight_decay, bool nesterov,
+                       const TensorBase& skip) {
+  if (*skip.const_data_ptr<float>() != 0) return;
+  sgd_update(params, gradients, momentum_buffers, lr, momentum, dampening, weight_decay, nesterov);
+}
+
+void adam_update_unless(Tensors params, Tensors gradients, Tensors exp_avgs, Tensors exp_avg_sqs,
+                        Tensors max_exp_avg_sqs, double lr, double beta1, double beta2,
+                        int64_t step, double eps, double weight_decay, bool decoupled,
+                        const TensorBase& skip, const TensorBase& skipped) {
+  if (*skip.const_data_ptr<float>() != 0) return;
+  adam_update(params, gradients, exp_avgs, exp_avg_sqs, max_exp_avg_sqs, lr, beta1, beta2,
+              step - static_cast<int64_t>(*skipped.const_data_ptr<double>()), eps, weight_decay,
+              decoupled);
+}
+
+void rmsprop_update_unless(Tensors params, Tensors gradients, Tensors square_avgs,
+                           Tensors grad_avgs, Tensors momentum_buffers, double lr, double alpha,
+                           double eps, double weight_decay, double momentum,
+                           const TensorBase& skip) {
+  if (*skip.const_data_ptr<float>() != 0) return;
+  rmsprop_update(params, gradients, square_avgs, grad_avgs, momentum_buffers, lr, alpha, eps,
+                 weight_decay, momentum);
+}
+
 }  // namespace at::cpu
 #endif

@@ -21,11 +21,33 @@ struct UpdateItem {
   bool is_aligned;
 };
 
+/// In the order of their blocks.
+using UpdateItems = ItemList<UpdateItem, 32>;
+
 template <template <class> class Rule>
 struct UpdateArgs {
   Rules<Rule> rules;
-  /// In the order of their blocks.
-  ItemList<UpdateItem, 32> items;
+  /// If not null, rules that a kernel has made, which take the place of `rules`.
+  const Rules<Rule>* made_rules = nullptr;
+  /// If not null, the update does nothing unless this is zero.
+  const float* skip = nullptr;
+  UpdateItems items = {};
+};
+
+/// Makes `rules` right for the step `step - *skipped`.
+struct AdamStepArgs {
+  Rules<AdamRule>* result;
+  Rules<AdamRule> rules;
+  double lr, step;
+  const double* skipped;
+  const float* skip;
+};
+
+/// Each item's only operand is a gradient.
+struct UnscaleArgs {
+  float* found_inf;
+  const float* inv_scale;
+  UpdateItems items = {};
 };
 
 }  // namespace at::cuda

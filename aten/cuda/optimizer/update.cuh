@@ -84,21 +84,32 @@ struct StateLanes {
   int i;
 };
 
-/// Each block finds the parameter that its number falls in, and updates one chunk of it.
+/// The item that this block's number falls in.
+inline UpdateItem own_item(const UpdateItems& items) {
+  const int block = blockIdx.x;
+  int index = 0;
+  for (int end = items.size; end - index > 1;) {
+    const int middle = (index + end) / 2;
+    (item(items, middle).first_block <= block ? index : end) = middle;
+  }
+  return item(items, index);
+}
+
+/// Where this thread's pack starts in its block's item, which may be past the end.
+inline int64_t first_element(const UpdateItem& own) {
+  return (int64_t{blockIdx.x} - own.first_block) * kUpdateChunk + threadIdx.x * kUpdatePackSize;
+}
+
+/// Each block updates one chunk of one parameter.
 template <template <class> class Rule, class Stored>
 __global__ void update(const __grid_constant__ UpdateArgs<Rule> args) {
   using T = compute_t<Stored>;
-  const int block = blockIdx.x;
-  int index = 0;
-  for (int end = args.items.size; end - index > 1;) {
-    const int middle = (index + end) / 2;
-    (item(args.items, middle).first_block <= block ? index : end) = middle;
-  }
-  const UpdateItem own = item(args.items, index);
-  const int64_t first =
-      int64_t{block - own.first_block} * kUpdateChunk + threadIdx.x * kUpdatePackSize;
-  if (first >= own.count) return;
+  const UpdateItem own = own_item(args.items);
+  const int64_t first = first_element(own);
+  if (first >= own.count || (args.skip && *args.skip != 0)) return;
 
+  Rule<T> rule = args.rules.template in<T>();
+  if (args.made_rules) rule = args.made_rules->template in<T>();
   UpdateOperand<Stored> param(own, 0, first), gradient(own, 1, first);
   UpdateOperand<Stored> states[] = {{own, 2, first}, {own, 3, first}, {own, 4, first}};
   param.load();
@@ -109,11 +120,42 @@ __global__ void update(const __grid_constant__ UpdateArgs<Rule> args) {
   for (int i = 0; i < kUpdatePackSize; ++i) {
     StateLanes<Stored> lane{states, i};
     const lanes::Vec<T> value = param.get(i), slope = gradient.get(i);
-    param.set(i, lanes::updated(args.rules.template in<T>(), value, slope, lane).raw);
+    param.set(i, lanes::updated(rule, value, slope, lane).raw);
   }
   param.store();
 #pragma unroll
   for (const auto& state : states) state.store();
+}
+
+/// Runs on one thread, since a power of doubles costs far more than a thread's share of an update.
+__global__ void correct_adam_bias(const __grid_constant__ AdamStepArgs args) {
+  if (*args.skip != 0) return;
+  const double step = args.step - *args.skipped;
+  Rules<AdamRule> rules = args.rules;
+  rules.doubles.step_size = args.lr / (1 - pow(rules.doubles.beta1, step));
+  rules.doubles.rms_scale = 1 / sqrt(1 - pow(rules.doubles.beta2, step));
+  rules.floats.step_size = static_cast<float>(rules.doubles.step_size);
+  rules.floats.rms_scale = static_cast<float>(rules.doubles.rms_scale);
+  *args.result = rules;
+}
+
+template <class Stored>
+__global__ void unscale(const __grid_constant__ UnscaleArgs args) {
+  const UpdateItem own = own_item(args.items);
+  const int64_t first = first_element(own);
+  if (first >= own.count) return;
+
+  UpdateOperand<Stored> gradient(own, 0, first);
+  gradient.load();
+  const float factor = *args.inv_scale;
+  bool is_finite = true;
+#pragma unroll
+  for (int i = 0; i < kUpdatePackSize; ++i) {
+    is_finite &= isfinite(gradient.get(i));
+    gradient.set(i, gradient.get(i) * factor);
+  }
+  gradient.store();
+  if (!is_finite) atomicExch(args.found_inf, 1.0f);
 }
 
 }  // namespace at::cuda

@@ -21,6 +21,8 @@ constexpr Kernel<UpdateArgs<SgdRule>> kSgd(kFile, "update", kSgdRule, kFloatingT
 constexpr Kernel<UpdateArgs<AdamRule>> kAdam(kFile, "update", kAdamRule, kFloatingTypes);
 constexpr Kernel<UpdateArgs<RmspropRule>> kRmsprop(kFile, "update", kRmspropRule, kFloatingTypes);
 constexpr Kernel<UpdateArgs<AdagradRule>> kAdagrad(kFile, "update", kAdagradRule, kFloatingTypes);
+constexpr Kernel<AdamStepArgs> kCorrectAdamBias(kFile, "correct_adam_bias");
+constexpr Kernel<UnscaleArgs> kUnscale(kFile, "unscale", kFloatingTypes);
 
 // The parameters of one dtype. An operand that is not laid out like its parameter is replaced by a
 // copy that is.
@@ -70,45 +72,91 @@ class Batch {
   std::vector<std::pair<TensorBase, TensorBase>> written_copies_;
 };
 
-// `lists` has the parameters, the gradients, and then the states.
-template <const auto& kKernel, template <class> class Rule>
-void update(const Rules<Rule>& rules, ArrayRef<Tensors> lists) {
+// Launches `kKernel` once for each dtype of the first list, after any `leading` template arguments.
+template <const auto& kKernel, class Args>
+void for_each_dtype(Args args, ArrayRef<Tensors> lists, const auto&... leading) {
   for (const TemplateArgument& dtype : kFloatingTypes) {
     const Batch batch(dtype.dtype(), lists);
     if (batch.items().empty()) continue;
-    UpdateArgs<Rule> args{rules, {}};
     assign(args.items, batch.items());
-    launch<kKernel>({kKernel.parameters[0][0], dtype}, {batch.blocks()}, args);
+    launch<kKernel>({leading..., dtype}, {batch.blocks()}, args);
     batch.write_back();
   }
+}
+
+// `lists` has the parameters, the gradients, and then the states.
+template <const auto& kKernel>
+void update(const typename std::remove_cvref_t<decltype(kKernel)>::Args& args,
+            ArrayRef<Tensors> lists) {
+  for_each_dtype<kKernel>(args, lists, kKernel.parameters[0][0]);
 }
 
 }  // namespace
 
 void sgd_update(Tensors params, Tensors gradients, Tensors momentum_buffers, double lr,
                 double momentum, double dampening, double weight_decay, bool nesterov) {
-  update<kSgd>(sgd_rules(lr, momentum, dampening, weight_decay, nesterov),
+  update<kSgd>({.rules = sgd_rules(lr, momentum, dampening, weight_decay, nesterov)},
                {params, gradients, momentum_buffers});
 }
 
 void adam_update(Tensors params, Tensors gradients, Tensors exp_avgs, Tensors exp_avg_sqs,
                  Tensors max_exp_avg_sqs, double lr, double beta1, double beta2, int64_t step,
                  double eps, double weight_decay, bool decoupled) {
-  update<kAdam>(
-      adam_rules(lr, beta1, beta2, static_cast<double>(step), eps, weight_decay, decoupled),
-      {params, gradients, exp_avgs, exp_avg_sqs, max_exp_avg_sqs});
+  const auto rules =
+      adam_rules(lr, beta1, beta2, static_cast<double>(step), eps, weight_decay, decoupled);
+  update<kAdam>({.rules = rules}, {params, gradients, exp_avgs, exp_avg_sqs, max_exp_avg_sqs});
 }
 
 void rmsprop_update(Tensors params, Tensors gradients, Tensors square_avgs, Tensors grad_avgs,
                     Tensors momentum_buffers, double lr, double alpha, double eps,
                     double weight_decay, double momentum) {
-  update<kRmsprop>(rmsprop_rules(lr, alpha, eps, weight_decay, momentum),
+  update<kRmsprop>({.rules = rmsprop_rules(lr, alpha, eps, weight_decay, momentum)},
                    {params, gradients, square_avgs, grad_avgs, momentum_buffers});
 }
 
 void adagrad_update(Tensors params, Tensors gradients, Tensors sums, double lr, double eps,
                     double weight_decay) {
-  update<kAdagrad>(adagrad_rules(lr, eps, weight_decay), {params, gradients, sums});
+  update<kAdagrad>({.rules = adagrad_rules(lr, eps, weight_decay)}, {params, gradients, sums});
+}
+
+void sgd_update_unless(Tensors params, Tensors gradients, Tensors momentum_buffers, double lr,
+                       double momentum, double dampening, double weight_decay, bool nesterov,
+                       const TensorBase& skip) {
+  update<kSgd>({.rules = sgd_rules(lr, momentum, dampening, weight_decay, nesterov),
+                .skip = skip.const_data_ptr<float>()},
+               {params, gradients, momentum_buffers});
+}
+
+void adam_update_unless(Tensors params, Tensors gradients, Tensors exp_avgs, Tensors exp_avg_sqs,
+                        Tensors max_exp_avg_sqs, double lr, double beta1, double beta2,
+                        int64_t step, double eps, double weight_decay, bool decoupled,
+                        const TensorBase& skip, const TensorBase& skipped) {
+  const auto steps = static_cast<double>(step);
+  const AdamStepArgs correction = {
+      .result = scratch<Rules<AdamRule>>(1),
+      .rules = adam_rules(lr, beta1, beta2, steps, eps, weight_decay, decoupled),
+      .lr = lr,
+      .step = steps,
+      .skipped = skipped.const_data_ptr<double>(),
+      .skip = skip.const_data_ptr<float>()};
+  launch<kCorrectAdamBias>({}, {.blocks = 1, .threads = 1}, correction);
+  update<kAdam>({.rules = {}, .made_rules = correction.result, .skip = correction.skip},
+                {params, gradients, exp_avgs, exp_avg_sqs, max_exp_avg_sqs});
+}
+
+void rmsprop_update_unless(Tensors params, Tensors gradients, Tensors square_avgs,
+                           Tensors grad_avgs, Tensors momentum_buffers, double lr, double alpha,
+                           double eps, double weight_decay, double momentum,
+                           const TensorBase& skip) {
+  update<kRmsprop>({.rules = rmsprop_rules(lr, alpha, eps, weight_decay, momentum),
+                    .skip = skip.const_data_ptr<float>()},
+                   {params, gradients, square_avgs, grad_avgs, momentum_buffers});
+}
+
+void unscale_all(Tensors gradients, const TensorBase& found_inf, const TensorBase& inv_scale) {
+  const UnscaleArgs args = {.found_inf = found_inf.data_ptr<float>(),
+                            .inv_scale = inv_scale.const_data_ptr<float>()};
+  for_each_dtype<kUnscale>(args, {gradients});
 }
 
 }  // namespace at::cuda

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "taper/aten/ops/optimizer/ops.gen.h"
 #include "taper/aten/ops/reduction/composites.h"
 
@@ -20,6 +22,14 @@ void unscale(TensorList self, const Tensor& found_inf, const Tensor& inv_scale) 
   for (const Tensor& gradient : self) {
     TORCH_CHECK(gradient.is_floating_point(), op, ": expected floating tensors, but got ",
                 gradient.scalar_type());
+  }
+  // An outside backend need not have the fused kernel.
+  const auto fits = [&](const Tensor& tensor) {
+    return tensor.device() == found.device() && !tensor.is_encoded();
+  };
+  if ((found.is_cpu() || found.is_cuda()) && found.scalar_type() == kFloat &&
+      factor.scalar_type() == kFloat && fits(factor) && std::ranges::all_of(self, fits)) {
+    return internal::unscale_all(self, found, factor);
   }
   for (const Tensor& gradient : self) {
     found.masked_fill_(~gradient.isfinite().all(), 1);

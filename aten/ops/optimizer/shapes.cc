@@ -30,4 +30,9 @@ void check_update(const char* op, ArrayRef<TensorBase> params, TensorLists requi
   }
 }
 
+void check_single(const char* op, const TensorBase& tensor, ScalarType dtype) {
+  TORCH_CHECK(tensor.numel() == 1 && tensor.scalar_type() == dtype, op, ": expected a single ",
+              dtype, ", but got ", tensor.scalar_type(), tensor.sizes());
+}
+
 }  // namespace at::shape

@@ -13,4 +13,7 @@ using TensorLists = std::initializer_list<ArrayRef<TensorBase>>;
 void check_update(const char* op, ArrayRef<TensorBase> params, TensorLists required,
                   TensorLists optional);
 
+/// Checks that `tensor` is one element of `dtype`.
+void check_single(const char* op, const TensorBase& tensor, ScalarType dtype);
+
 }  // namespace at::shape

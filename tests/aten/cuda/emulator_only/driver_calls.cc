@@ -40,6 +40,29 @@ TEST_F(DriverCalls, OneLaunchUpdatesEveryParameter) {
   EXPECT_TRUE(agree(params.back(), torch::full({200}, 0.5), 1e-5));
 }
 
+TEST_F(DriverCalls, AScaledStepOnlyLaunchesAndNoMoreForManyParameters) {
+  c10::cuda::CUDACachingAllocator::enable(true);
+  const auto launches = [](int count) {
+    std::vector<Tensor> params(count);
+    for (Tensor& param : params)
+      (param = torch::ones(3, kGpu)).mutable_grad() = torch::ones(3, kGpu);
+    torch::optim::AdamW optimizer(params);
+    torch::amp::GradScaler scaler(kGpu);
+    scaler.scale(params[0]);
+    emulator::Counts before;
+    for (int i = 0; i < 6; ++i) {
+      if (i == 4) before = emulator::counts();
+      scaler.step(optimizer);
+      scaler.update();
+    }
+    const emulator::Counts after = emulator::counts();
+    EXPECT_EQ(after.waits, before.waits);
+    EXPECT_EQ(after.allocations, before.allocations);
+    return after.launches - before.launches;
+  };
+  EXPECT_EQ(launches(30), launches(1));
+}
+
 TEST_F(DriverCalls, TransposedFactorsAreNotCopied) {
   const Tensor a = torch::rand({8, 12}, kGpu), b = torch::rand({16, 8}, kGpu);
   const int64_t before = emulator::counts().launches;
