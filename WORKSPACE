@@ -9,6 +9,7 @@ conda_repository(
     paths = [
         "bin/python3",
         "include/absl",
+        "include/dlpack",
         "include/eigen3",
         "include/gmock",
         "include/gtest",
@@ -22,6 +23,8 @@ conda_repository(
         "include/png.h",
         "include/pngconf.h",
         "include/pnglibconf.h",
+        "include/pybind11",
+        "include/python3.13",
         "include/zconf.h",
         "include/zip.h",
         "include/zipconf.h",

@@ -1,3 +1,5 @@
 #pragma once
 
 #include <torch/torch.h>
+
+#include "taper/python/extension.h"

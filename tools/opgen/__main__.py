@@ -5,7 +5,16 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from . import cuda_maps, declarations, dispatch, layouts_page, loops, nodes, public_api
+from . import (
+    cuda_maps,
+    declarations,
+    dispatch,
+    layouts_page,
+    loops,
+    nodes,
+    public_api,
+    python_table,
+)
 from .model import Family
 from .signature import TableError
 from .tables import load_families
@@ -57,12 +66,17 @@ def docs_files(families: list[Family]) -> Files:
     yield "layouts.gen.md", layouts_page.emit(families)
 
 
+def python_files(families: list[Family]) -> Files:
+    yield "op_table.gen.cc", python_table.emit(families)
+
+
 LAYERS: dict[str, Callable[[list[Family]], Files]] = {
     "aten/ops": ops_files,
     "aten/cpu": cpu_files,
     "aten/cuda": cuda_files,
     "autograd": autograd_files,
     "docs": docs_files,
+    "python": python_files,
 }
 
 

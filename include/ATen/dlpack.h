@@ -1,0 +1,3 @@
+#pragma once
+
+#include "taper/aten/dlpack/dlpack.gen.h"
