@@ -31,8 +31,8 @@ def _taper_distribution_impl(ctx):
             # Calls within the library skip the PLT and cannot land in PyTorch.
             "-Wl,-Bsymbolic-functions",
             "-Wl,--no-undefined",
-            # Where the installer puts the dependencies.
-            "-Wl,-rpath,$ORIGIN/taper",
+            # The installer puts the dependencies in the first. Conda and Bazel use the second.
+            "-Wl,-rpath,$ORIGIN/taper:$ORIGIN",
             "-Wl,-soname,lib%s.so" % ctx.label.name,
             "-Wl,--version-script=" + ctx.file._version_script.path,
         ],
@@ -63,42 +63,4 @@ taper_distribution = rule(
     },
     fragments = ["cpp"],
     toolchains = use_cpp_toolchain(),
-)
-
-def _include_path(header):
-    """The path by which programs include `header`."""
-    if header.short_path.startswith("include/"):
-        return header.short_path.removeprefix("include/")
-    return "taper/" + header.short_path
-
-def _taper_installer_impl(ctx):
-    # The script copies from its runfiles, where these links form the installed tree.
-    tree = {"tree/lib/" + library.basename: library for library in ctx.files.library}
-    tree["taper.pc.in"] = ctx.file.pkg_config
-    for header in ctx.attr.library[CcInfo].compilation_context.headers.to_list():
-        # Bazel lists each header twice: as it is, and as a link under its include prefix.
-        if "/_virtual_includes/" in header.path or header.owner.workspace_name:
-            continue
-        if header.owner.package != "aten/cpu" or header.basename == "backend.h":
-            tree["tree/include/" + _include_path(header)] = header
-
-    script = ctx.actions.declare_file(ctx.label.name)
-    ctx.actions.expand_template(
-        template = ctx.file.script,
-        output = script,
-        substitutions = {"@ENVIRONMENT@": ctx.attr.environment},
-        is_executable = True,
-    )
-    return [DefaultInfo(executable = script, runfiles = ctx.runfiles(symlinks = tree))]
-
-taper_installer = rule(
-    doc = "A program that installs a taper_distribution with its headers, less the kernels'.",
-    implementation = _taper_installer_impl,
-    attrs = {
-        "environment": attr.string(doc = "The folder that holds the library's dependencies."),
-        "library": attr.label(providers = [CcInfo], mandatory = True),
-        "pkg_config": attr.label(allow_single_file = True, mandatory = True),
-        "script": attr.label(allow_single_file = True, mandatory = True),
-    },
-    executable = True,
 )
