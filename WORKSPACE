@@ -19,6 +19,8 @@ conda_repository(
         "include/oneapi",
         "include/dnnl.h",
         "include/dnnl.hpp",
+        "include/mpi.h",
+        "include/mpi_portable_platform.h",
         "include/pcre2.h",
         "include/png.h",
         "include/pngconf.h",

@@ -15,3 +15,4 @@ dependencies:
   - libcufft-dev
   - libcusolver-dev
   - libcusparse-dev
+  - nccl=2

@@ -1,0 +1,22 @@
+// What replicas tell each other, apart from buckets of gradients. Each function waits for all
+// ranks.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "taper/distributed/process_group.h"
+
+namespace torch::distributed::detail {
+
+/// Throws on every rank, with the first line that differs, unless all give the same lines.
+void check_alike(c10d::ProcessGroup& group, const std::vector<std::string>& lines);
+
+/// Copies rank 0's tensors to the other ranks', many at a time.
+void broadcast_all(c10d::ProcessGroup& group, TensorList tensors, const std::string& label);
+
+/// The mean of the ranks' sparse gradients of `parameter`, in which an undefined one counts as
+/// zero. It has just the entries that some rank has.
+Tensor sparse_mean(c10d::ProcessGroup& group, const Tensor& parameter, const std::string& label);
+
+}  // namespace torch::distributed::detail

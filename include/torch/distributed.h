@@ -1,0 +1,5 @@
+#pragma once
+
+#include <torch/types.h>
+
+#include "taper/distributed/distributed.h"
