@@ -53,8 +53,12 @@ class Op {
         }
       }
     }
-    // Python then asks the other operand.
     if (is_method() && call.positional.size() == 2 && name().starts_with("__")) {
+      // Left to Python, `tensor == array` would quietly be False.
+      const py::handle other = call.positional[1];
+      TORCH_CHECK_TYPE(from_python<Tensor>(other) || !py::hasattr(other, "__dlpack__"), name(),
+                       ": the other operand is another library's ", type_name(other),
+                       "; convert it with taper.from_dlpack()");
       return py::reinterpret_borrow<py::object>(Py_NotImplemented);
     }
     throw c10::TypeError(explain_mismatch(call));

@@ -51,6 +51,7 @@ class Autograd(harness.TestCase):
         for decorator in (taper.no_grad, taper.no_grad(), taper.set_grad_enabled(False)):
             self.assertFalse(decorator(taper.is_grad_enabled)())
         self.assertTrue(taper.is_grad_enabled())
+        self.assertRaisesRegex(TypeError, "inside it", taper.no_grad, lambda: (yield))
 
     def test_a_hook_replaces_the_gradient_until_it_is_removed(self):
         x = leaf(1.0, 2.0)

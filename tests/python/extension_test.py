@@ -1,5 +1,7 @@
 """The extensions that `check` has built, and all of them in one process with PyTorch."""
 
+import pathlib
+import re
 import weakref
 
 import casters
@@ -72,6 +74,11 @@ class Extensions(harness.TestCase):
 
 
 class Processes(harness.TestCase):
+    def test_the_manuals_python_runs(self):
+        page = (pathlib.Path(__file__).parents[2] / "docs/python.md").read_text()
+        process = harness.run_python("".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
+        self.assertEqual((process.returncode, process.stdout[:3]), (0, "[0."), process.stderr)
+
     def test_importing_a_backend_registers_it(self):
         code = """
             import taper

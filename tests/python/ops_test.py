@@ -50,6 +50,7 @@ class Ops(harness.TestCase):
             x.clamp(0), x.clamp(max=0.5), x.clamp(-1, 1), x.clamp(min=y), x.clamp(None, s)
             x.add(y, alpha=2), t.add(2, x, alpha=3), t.sub(2, x), t.mul(2.5, i), t.div(1, v)
             i.div(2, rounding_mode="floor"), i.div(2, rounding_mode=None), t.pow(2, v)
+            t.subtract(1, v), t.true_divide(1, v), t.floor_divide(7, i), v.copy_(2)
             t.where(b, i, 0), t.where(b, 1.0, 2.0), t.where(b), i.where(b, -i)
             x.sort(), x.sort(0, True), x.sort(dim=1, stable=True), x.argsort(descending=True)
             x.topk(2), x.split(3, 2), x.split([1, 2], dim=1), x.chunk(2), x.unbind(1)
@@ -142,6 +143,10 @@ class Ops(harness.TestCase):
             list(s)
             [1, 2][s]
         """)
+
+    def test_an_operator_refuses_another_librarys_array(self):
+        for code in ("v == np.ones(4)", "v * np.ones(4)", "np.ones(4) - v"):
+            self.assertIn("from_dlpack", str(harness.outcome(code, taper)))
 
     def test_a_singular_matrix_has_its_own_error(self):
         with self.assertRaises(taper.linalg.LinAlgError):
