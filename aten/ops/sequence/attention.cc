@@ -1,5 +1,6 @@
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "taper/aten/ops/operators.h"
 #include "taper/aten/ops/reduction/composites.h"
@@ -81,24 +82,112 @@ Tensor product(const Tensor& left, const Tensor& right, const Tensor& addend = {
   return addend.defined() ? result + addend : result;
 }
 
-/// What the mask and causality add to scores of these sizes. It may be undefined.
-Tensor score_bias(const char* op, const Attention& how, const Tensor& query, IntArrayRef scores) {
-  const TensorOptions options = query.options().dtype(compute_type(query.scalar_type()));
-  const Tensor causal = how.is_causal
-                            ? at::full(scores.slice(scores.size() - 2), kHidden, options).triu(1)
-                            : Tensor();
-  if (!how.mask.defined()) return causal;
-
-  const ScalarType dtype = how.mask.scalar_type();
+/// What a mask adds to scores of these sizes. It has at least two dimensions, or is undefined.
+Tensor mask_bias(const char* op, Tensor mask, const Tensor& query, IntArrayRef scores) {
+  if (!mask.defined()) return mask;
+  const ScalarType dtype = mask.scalar_type(), wide = compute_type(query.scalar_type());
   TORCH_CHECK(dtype == kBool || dtype == kFloat || dtype == query.scalar_type(), op,
               ": Expected attn_mask dtype to be bool or float or to match query dtype, but got ",
               dtype, " for a query of ", query.scalar_type());
-  TORCH_CHECK(IntArrayRef(broadcast_sizes(op, how.mask.sizes(), scores)) == scores, op,
-              ": attn_mask ", how.mask.sizes(), " must broadcast to the scores ", scores);
-  const Tensor mask = how.mask.dim() < 2 ? how.mask.reshape({1, how.mask.numel()}) : how.mask;
-  const Tensor bias = dtype == kBool ? at::where(mask, at::zeros({}, options), kHidden)
-                                     : mask.to(compute_type(query.scalar_type()));
-  return causal.defined() ? bias + causal : bias;
+  TORCH_CHECK(IntArrayRef(broadcast_sizes(op, mask.sizes(), scores)) == scores, op, ": attn_mask ",
+              mask.sizes(), " must broadcast to the scores ", scores);
+  if (mask.dim() < 2) mask = mask.reshape({1, mask.numel()});
+  if (dtype != kBool) return mask.to(wide);
+  // An expanded mask stays as small as its memory is.
+  for (int64_t dim = 0; dim < mask.dim(); ++dim) {
+    if (mask.stride(dim) == 0 && mask.size(dim) > 1) mask = mask.narrow(dim, 0, 1);
+  }
+  return at::where(mask, at::zeros({}, query.options().dtype(wide)), kHidden);
+}
+
+/// One call, whose arguments have been checked.
+struct Problem {
+  const char* op;
+  const Tensor &query, &key, &value;
+  const Attention& how;
+  DimVector batch;
+  Tensor bias;
+  double scale;
+};
+
+/// Attends through the whole matrix of weights.
+std::tuple<Tensor, Tensor> attend_plainly(const Problem& problem) {
+  const auto& [op, query, key, value, how, batch, masking, scale] = problem;
+  const int64_t queries = query.size(-2);
+  Tensor bias = masking;
+  if (how.is_causal) {
+    const TensorOptions options = query.options().dtype(compute_type(query.scalar_type()));
+    const Tensor causal = at::full({queries, key.size(-2)}, kHidden, options).triu(1);
+    bias = bias.defined() ? bias + causal : causal;
+  }
+  // A query that sees no key would get NaN from softmax. It is shown every key instead, and its
+  // result is replaced. Causality alone leaves each query the first key.
+  Tensor blind;
+  if (masking.defined()) {
+    blind = bias.eq(kHidden).all(-1, /*keepdim=*/true);
+    bias = at::where(blind, 0, bias);
+  }
+  const auto finished = [&](const Tensor& matrices) {
+    const Tensor result = matrices.view(with_matrix(batch, queries, matrices.size(2)));
+    return (blind.defined() ? at::where(blind, 0, result) : result).to(query.scalar_type());
+  };
+
+  const Tensor scores = product(merged(op, widened(query), batch) * scale,
+                                merged_heads(op, key, batch).transpose(1, 2),
+                                bias.defined() ? merged(op, bias, batch) : bias);
+  const Tensor weights = at::dropout(scores.softmax(-1), how.dropout, /*train=*/true);
+  return {finished(product(weights, merged_heads(op, value, batch))),
+          how.needs_weights ? finished(weights) : Tensor()};
+}
+
+/// Whether the primitive serves. It runs its vectors across queries, so it would waste them on the
+/// few that attend to a long cache, whose weights are small anyway.
+bool suits_primitive(const Problem& problem) {
+  const auto& [op, query, key, value, how, batch, bias, scale] = problem;
+  const bool is_decoding = query.size(-2) < 8 && key.size(-2) > 128;
+  const bool is_empty = query.numel() == 0 || key.numel() == 0 || value.numel() == 0;
+  return query.is_cpu() && !how.needs_weights && !is_decoding && !is_empty;
+}
+
+/// Broadcasts `matrices` to `heads` heads and to the rest of `batch`, which it merges into one
+/// dimension.
+Tensor in_four_dims(const char* op, const Tensor& matrices, DimVector batch, int64_t heads) {
+  if (batch.empty()) batch.push_back(1);
+  batch.back() = heads;
+  const int64_t rows = matrices.size(-2), columns = matrices.size(-1);
+  const DimVector sizes = with_matrix(batch, rows, columns);
+  const Tensor whole = matrices.sizes() == IntArrayRef(sizes) ? matrices : matrices.expand(sizes);
+  if (whole.dim() == 4) return whole;
+  return whole.reshape({checked_numel(op, batch) / heads, heads, rows, columns});
+}
+
+/// Attends in memory that is linear in the lengths.
+Tensor attend_by_primitive(const Problem& problem) {
+  const auto& [op, query, key, value, how, batch, masking, scale] = problem;
+  const int64_t heads = batch.empty() ? 1 : batch.back();
+  const int64_t groups = std::lcm(head_count(key), head_count(value));
+  const auto grouped = [&](const Tensor& memory) {
+    const int64_t count = head_count(memory);
+    const bool broadcasts = count == 1 || count == groups;
+    return in_four_dims(op, broadcasts ? memory : memory.repeat_interleave(groups / count, -3),
+                        batch, groups);
+  };
+  const Tensor queries = in_four_dims(op, query, batch, heads);
+  const Tensor bias =
+      masking.defined() ? in_four_dims(op, masking, batch, head_count(masking)) : Tensor();
+
+  Tensor query_codes, key_codes;
+  if (how.dropout > 0) {
+    const int64_t count = queries.numel() / queries.size(3);
+    const Tensor codes =
+        at::randint(-(1LL << 31), 1LL << 31, {count + key.size(-2)}, query.options().dtype(kInt));
+    query_codes = codes.slice(0, 0, count).view(queries.sizes().slice(0, 3));
+    key_codes = codes.slice(0, count);
+  }
+  const Tensor mixed =
+      at::internal::attention(queries, grouped(key), grouped(value), bias, query_codes, key_codes,
+                              how.dropout, how.is_causal, scale);
+  return batch.size() == 2 ? mixed : mixed.view(with_matrix(batch, mixed.size(2), mixed.size(3)));
 }
 
 }  // namespace
@@ -109,28 +198,12 @@ std::tuple<Tensor, Tensor> attend(const char* op, const Tensor& query, const Ten
   TORCH_CHECK(how.dropout >= 0 && how.dropout <= 1, op,
               ": dropout probability has to be between 0 and 1, but got ", how.dropout);
   const DimVector batch = batch_of(op, query, key, value, how.shares_heads);
-  const int64_t queries = query.size(-2);
-
-  // A query that sees no key would get NaN from softmax. It is shown every key instead, and its
-  // result is replaced. Causality alone leaves each query the first key.
-  Tensor bias = score_bias(op, how, query, with_matrix(batch, queries, key.size(-2)));
-  Tensor blind;
-  if (how.mask.defined()) {
-    blind = bias.eq(kHidden).all(-1, /*keepdim=*/true);
-    bias = at::where(blind, 0, bias);
-  }
-  const auto finished = [&](const Tensor& matrices) {
-    const Tensor result = matrices.view(with_matrix(batch, queries, matrices.size(2)));
-    return (blind.defined() ? at::where(blind, 0, result) : result).to(query.scalar_type());
-  };
-
+  const Tensor bias =
+      mask_bias(op, how.mask, query, with_matrix(batch, query.size(-2), key.size(-2)));
   const double scale = how.scale.value_or(1 / std::sqrt(static_cast<double>(query.size(-1))));
-  const Tensor scores = product(merged(op, widened(query), batch) * scale,
-                                merged_heads(op, key, batch).transpose(1, 2),
-                                bias.defined() ? merged(op, bias, batch) : bias);
-  const Tensor weights = at::dropout(scores.softmax(-1), how.dropout, /*train=*/true);
-  return {finished(product(weights, merged_heads(op, value, batch))),
-          how.needs_weights ? finished(weights) : Tensor()};
+  const Problem problem{op, query, key, value, how, batch, bias, scale};
+  if (suits_primitive(problem)) return {attend_by_primitive(problem), Tensor()};
+  return attend_plainly(problem);
 }
 
 }  // namespace at::composite

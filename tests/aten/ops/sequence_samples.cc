@@ -101,6 +101,10 @@ void add_attention(Table& t) {
     add(t, id, {query, key, key}, CALL(attend(x[0], x[1], x[2], std::nullopt, 0.0, is_causal)))
         .also({{4, 2}, {3, 2}, {3, 5}})
         .also({{2, 1, 3, 2}, {2, 4, 2}, {4, 3}})
+        .also({{3, 2, 150, 9}, {3, 2, 131, 9}, {3, 2, 131, 20}})
+        .also({{1, 1, 81, 70}, {1, 1, 600, 70}, {1, 1, 600, 1}})
+        .also({{2, 2, 1, 9}, {2, 2, 300, 9}, {2, 2, 300, 9}})
+        .also({{2, 1, 2, 3, 2}, {3, 2, 4, 2}, {2, 1, 1, 4, 1}})
         .also({{3, 2}, {0, 2}, {0, 2}})
         .also({{0, 3, 2}, {0, 4, 2}, {0, 4, 2}});
   }
@@ -109,10 +113,14 @@ void add_attention(Table& t) {
   add(t, id, {query, key, key, mask({3, 4})}, CALL(attend(x[0], x[1], x[2], x[3], 0.0, false, 0.3)))
       .also({query, key, key, mask({2, 1, 1, 4})})
       .also({query, key, key, {2, 3, 4}})
+      .also({query, key, key, Input{3, 1}.constant()})
+      .also({{2, 3, 90, 9}, {2, 3, 77, 9}, {2, 3, 77, 9}, mask({2, 1, 90, 77})})
       .also({query, key, key, second_row_hidden.constant()});
   add(t, id, {{2, 4, 2, 2}, key, key, mask({4, 2, 4})},
       CALL(attend(x[0], x[1], x[2], x[3], 0.0, false, std::nullopt, true)))
-      .also({{4, 2, 2}, {1, 3, 2}, {2, 3, 3}, {2, 3}});
+      .also({{4, 2, 2}, {1, 3, 2}, {2, 3, 3}, {2, 3}})
+      .also({{6, 2, 2}, {2, 3, 2}, {3, 3, 1}, mask({3})})
+      .also({{2, 4, 70, 9}, {2, 2, 66, 9}, {2, 2, 66, 9}, mask({2, 1, 1, 66})});
   add(t, id, {query, key, key}, CALL(attend(x[0], x[1], x[2], std::nullopt, 0.4)))
       .random()
       .skip(kLibTorch, "Dropout masks differ.");
