@@ -1,14 +1,17 @@
-// A stand-in for cuDNN's backend API, for graphs of one convolution. Its engines have the traits of
-// real ones, and those that a caller must pass over are proposed first.
+// A stand-in for cuDNN's backend API, for graphs of one convolution or of attention. Its engines
+// have the traits of real ones, and those that a caller must pass over are proposed first.
 
 #include <algorithm>
 #include <atomic>
 #include <cstdio>
+#include <functional>
 #include <limits>
 #include <optional>
 
+#include "taper/tests/emulator/cudnn_attention.h"
 #include "taper/tests/emulator/cudnn_descriptor.h"
-#include "taper/tests/emulator/emulator.h"
+#include "taper/tests/emulator/cudnn_fusion.h"
+#include "taper/tests/emulator/state.h"
 
 struct cudnnContext {
   int device;
@@ -31,6 +34,7 @@ enum Engine : int64_t {
   kAtomic,
   kTensorCore,
   kPlain,
+  kAttention,
 };
 
 thread_local std::string last_error;
@@ -47,9 +51,18 @@ Convolution convolution_of(const Descriptor& graph) {
   return graph.child(CUDNN_ATTR_OPERATIONGRAPH_OPS).as_operation();
 }
 
+bool is_fusion(const Descriptor& graph) {
+  return is_fusion_step(graph.child(CUDNN_ATTR_OPERATIONGRAPH_OPS));
+}
+
 std::vector<Engine> proposals(const Descriptor& heuristic) {
   constexpr int64_t kLongSum = 1 << 14, kLongFilter = 1 << 10;
-  const Convolution c = convolution_of(heuristic.child(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH));
+  const Descriptor& graph = heuristic.child(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH);
+  if (is_fusion(graph)) {
+    return is_supported_attention(Fusion(graph)) ? std::vector{kUnbuildable, kAttention}
+                                                 : std::vector<Engine>();
+  }
+  const Convolution c = convolution_of(graph);
   if (heuristic.value<cudnnBackendHeurMode_t>(CUDNN_ATTR_ENGINEHEUR_MODE) ==
       CUDNN_HEUR_MODE_FALLBACK) {
     return {kPlain};
@@ -83,6 +96,7 @@ int64_t workspace_bytes(const Descriptor& plan) {
   const Descriptor& engine = engine_of(plan);
   if (index_of(engine) == kGreedy) return int64_t{1} << 42;
   if (index_of(engine) == kPlain) return 0;
+  if (index_of(engine) == kAttention) return 256;
   const Convolution c = convolution_of(engine.child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH));
   return c.tensors[kW].extent() * bytes_of(c.element);
 }
@@ -99,19 +113,26 @@ void finalize(Descriptor& self) {
   require(!self.is_finalized, "the descriptor is finalized already");
   switch (self.type()) {
     case CUDNN_BACKEND_TENSOR_DESCRIPTOR:
-      self.as_tensor();
-      break;
     case CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR:
-      // The operation checks it, with the tensors.
+    case CUDNN_BACKEND_MATMUL_DESCRIPTOR:
+    case CUDNN_BACKEND_POINTWISE_DESCRIPTOR:
+    case CUDNN_BACKEND_REDUCTION_DESCRIPTOR:
+      // The operation checks its parts.
       break;
     case CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR: {
       check_handle(self.value<cudnnHandle_t>(CUDNN_ATTR_OPERATIONGRAPH_HANDLE));
+      if (is_fusion(self)) {
+        const Fusion checked(self);
+        break;
+      }
       const auto [x, w, y] = convolution_of(self).tensors;
       require(x.id != w.id && x.id != y.id && w.id != y.id, "two tensors have one id");
       break;
     }
     case CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR: {
-      const Convolution c = convolution_of(self.child(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH));
+      const Descriptor& graph = self.child(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH);
+      if (is_fusion(graph)) break;
+      const Convolution c = convolution_of(graph);
       for (const auto& option : {c.padding, c.stride, c.dilation}) {
         require(std::ranges::max(option) <= std::numeric_limits<int32_t>::max(),
                 "an option exceeds 32 bits", CUDNN_STATUS_NOT_SUPPORTED);
@@ -129,7 +150,7 @@ void finalize(Descriptor& self) {
               "there are not as many pointers as ids");
       break;
     default:
-      self.as_operation();
+      is_fusion_step(self) ? void(Fusion::Step(self)) : void(self.as_operation());
   }
   self.is_finalized = true;
 }
@@ -188,24 +209,60 @@ int64_t get(const Descriptor& self, Descriptor::Name name, cudnnBackendAttribute
   return 1;
 }
 
+/// The address that `pack` gives a tensor, which has `bytes` on the device or none.
+void* address_of(const Descriptor& pack, int64_t id, int64_t alignment, int64_t bytes) {
+  const auto ids = pack.values<int64_t>(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS);
+  const auto found = std::ranges::find(ids, id);
+  require(found != ids.end(), "a tensor has no pointer");
+  void* address = pack.values<void*>(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS)[found - ids.begin()];
+  require(is_aligned(address, alignment), "a pointer is less aligned than promised",
+          CUDNN_STATUS_BAD_PARAM_MISALIGNED_POINTER);
+  if (bytes > 0) check_range(address, bytes, "a tensor of cuDNN");
+  return address;
+}
+
+std::function<void()> convolution_work(const Descriptor& graph, const Descriptor& pack,
+                                       Engine engine) {
+  const Convolution c = convolution_of(graph);
+  std::array<void*, 3> data;
+  for (const Convolution::Role role : {kX, kW, kY}) {
+    const Convolution::Tensor& tensor = c.tensors[role];
+    data[role] =
+        address_of(pack, tensor.id, tensor.alignment, tensor.extent() * bytes_of(c.element));
+  }
+  return [=] { convolve(c, data, inexactness_of(engine, c.element)); };
+}
+
+std::function<void()> attention_work(const Descriptor& graph, const Descriptor& pack) {
+  require(!is_planted(Fault::kDeclinedAttention), "this engine declines",
+          CUDNN_STATUS_NOT_SUPPORTED_SHAPE);
+  const Fusion fusion(graph);
+  Fusion::Bindings bindings;
+  for (const auto& [id, tensor] : fusion.tensors) {
+    if (tensor.is_by_value) {
+      // It is read during the call, since the caller's copy need not outlive that.
+      bindings.numbers[id] = *static_cast<const float*>(address_of(pack, id, sizeof(float), 0));
+    } else if (!tensor.is_virtual) {
+      bindings.addresses[id] = address_of(pack, id, tensor.alignment, tensor.bytes());
+    }
+  }
+  require(bindings.numbers.size() + bindings.addresses.size() ==
+              pack.values<int64_t>(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS).size(),
+          "a pointer belongs to no tensor");
+  const auto lock = lock_machine();
+  ++mutable_counts().attentions;
+  return [=] { fusion.compute(bindings); };
+}
+
 void execute(cudnnHandle_t handle, const Descriptor& plan, const Descriptor& pack) {
   require(plan.is_finalized && pack.is_finalized, "a descriptor is not finalized");
   check_handle(plan.value<cudnnHandle_t>(CUDNN_ATTR_EXECUTION_PLAN_HANDLE));
   const Engine engine = index_of(engine_of(plan));
   require(engine != kDeclining, "this engine declines", CUDNN_STATUS_NOT_SUPPORTED_SHAPE);
-  const Convolution c = convolution_of(engine_of(plan).child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH));
+  const Descriptor& graph = engine_of(plan).child(CUDNN_ATTR_ENGINE_OPERATION_GRAPH);
+  const std::function<void()> work =
+      engine == kAttention ? attention_work(graph, pack) : convolution_work(graph, pack, engine);
 
-  const auto ids = pack.values<int64_t>(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS);
-  std::array<void*, 3> data;
-  for (const Convolution::Role role : {kX, kW, kY}) {
-    const Convolution::Tensor& tensor = c.tensors[role];
-    const auto found = std::ranges::find(ids, tensor.id);
-    require(found != ids.end(), "a tensor has no pointer");
-    data[role] = pack.values<void*>(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS)[found - ids.begin()];
-    require(is_aligned(data[role], tensor.alignment), "a pointer is less aligned than promised",
-            CUDNN_STATUS_BAD_PARAM_MISALIGNED_POINTER);
-    check_range(data[role], tensor.extent() * bytes_of(c.element), "a tensor of cuDNN");
-  }
   const int64_t bytes = workspace_bytes(plan);
   void* workspace = pack.value<void*>(CUDNN_ATTR_VARIANT_PACK_WORKSPACE);
   require(is_aligned(workspace, 128), "the workspace is not aligned");
@@ -213,7 +270,7 @@ void execute(cudnnHandle_t handle, const Descriptor& plan, const Descriptor& pac
 
   enqueue(handle->stream, [=] {
     if (bytes > 0) std::memset(workspace, 0xff, bytes);
-    convolve(c, data, inexactness_of(engine, c.element));
+    work();
   });
 }
 
@@ -251,6 +308,8 @@ Descriptor& descriptor_at(cudnnBackendDescriptor_t descriptor) {
 using emulator::descriptor_at;
 using emulator::status_of;
 using emulator::status_with_handle;
+
+size_t cudnnGetVersion() { return 91900; }
 
 cudnnStatus_t cudnnCreate(cudnnHandle_t* handle) {
   *handle = new cudnnContext{emulator::current_device()};

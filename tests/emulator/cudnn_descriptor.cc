@@ -1,6 +1,7 @@
 #include "taper/tests/emulator/cudnn_descriptor.h"
 
 #include <algorithm>
+#include <span>
 
 namespace emulator {
 namespace {
@@ -49,6 +50,7 @@ struct Rule {
 };
 
 std::vector<Rule> rules_of(cudnnBackendDescriptorType_t type) {
+  constexpr int64_t kMaxOperations = 250;
   constexpr auto kInteger = CUDNN_TYPE_INT64, kDescriptor = CUDNN_TYPE_BACKEND_DESCRIPTOR;
   if (const OperationNames* n = names_of(type)) {
     return {{n->alpha, CUDNN_TYPE_FLOAT},  {n->alpha, CUDNN_TYPE_DOUBLE},
@@ -62,7 +64,36 @@ std::vector<Rule> rules_of(cudnnBackendDescriptorType_t type) {
               {CUDNN_ATTR_TENSOR_DIMENSIONS, kInteger, CUDNN_DIM_MAX},
               {CUDNN_ATTR_TENSOR_STRIDES, kInteger, CUDNN_DIM_MAX},
               {CUDNN_ATTR_TENSOR_UNIQUE_ID, kInteger},
-              {CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, kInteger}};
+              {CUDNN_ATTR_TENSOR_BYTE_ALIGNMENT, kInteger},
+              {CUDNN_ATTR_TENSOR_IS_VIRTUAL, CUDNN_TYPE_BOOLEAN},
+              {CUDNN_ATTR_TENSOR_IS_BY_VALUE, CUDNN_TYPE_BOOLEAN}};
+    case CUDNN_BACKEND_MATMUL_DESCRIPTOR:
+      return {{CUDNN_ATTR_MATMUL_COMP_TYPE, CUDNN_TYPE_DATA_TYPE}};
+    case CUDNN_BACKEND_POINTWISE_DESCRIPTOR:
+      return {{CUDNN_ATTR_POINTWISE_MODE, CUDNN_TYPE_POINTWISE_MODE},
+              {CUDNN_ATTR_POINTWISE_MATH_PREC, CUDNN_TYPE_DATA_TYPE},
+              {CUDNN_ATTR_POINTWISE_AXIS, kInteger}};
+    case CUDNN_BACKEND_REDUCTION_DESCRIPTOR:
+      return {{CUDNN_ATTR_REDUCTION_OPERATOR, CUDNN_TYPE_REDUCTION_OPERATOR_TYPE},
+              {CUDNN_ATTR_REDUCTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE}};
+    case CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR:
+      return {{CUDNN_ATTR_OPERATION_MATMUL_DESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_MATMUL_ADESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_MATMUL_BDESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_MATMUL_CDESC, kDescriptor}};
+    case CUDNN_BACKEND_OPERATION_POINTWISE_DESCRIPTOR:
+      return {{CUDNN_ATTR_OPERATION_POINTWISE_PW_DESCRIPTOR, kDescriptor},
+              {CUDNN_ATTR_OPERATION_POINTWISE_XDESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_POINTWISE_BDESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_POINTWISE_TDESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_POINTWISE_YDESC, kDescriptor}};
+    case CUDNN_BACKEND_OPERATION_REDUCTION_DESCRIPTOR:
+      return {{CUDNN_ATTR_OPERATION_REDUCTION_DESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_REDUCTION_XDESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_REDUCTION_YDESC, kDescriptor}};
+    case CUDNN_BACKEND_OPERATION_RESHAPE_DESCRIPTOR:
+      return {{CUDNN_ATTR_OPERATION_RESHAPE_XDESC, kDescriptor},
+              {CUDNN_ATTR_OPERATION_RESHAPE_YDESC, kDescriptor}};
     case CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR:
       return {{CUDNN_ATTR_CONVOLUTION_COMP_TYPE, CUDNN_TYPE_DATA_TYPE},
               {CUDNN_ATTR_CONVOLUTION_CONV_MODE, CUDNN_TYPE_CONVOLUTION_MODE},
@@ -73,7 +104,7 @@ std::vector<Rule> rules_of(cudnnBackendDescriptorType_t type) {
               {CUDNN_ATTR_CONVOLUTION_FILTER_STRIDES, kInteger, 3}};
     case CUDNN_BACKEND_OPERATIONGRAPH_DESCRIPTOR:
       return {{CUDNN_ATTR_OPERATIONGRAPH_HANDLE, CUDNN_TYPE_HANDLE},
-              {CUDNN_ATTR_OPERATIONGRAPH_OPS, kDescriptor}};
+              {CUDNN_ATTR_OPERATIONGRAPH_OPS, kDescriptor, kMaxOperations}};
     case CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR:
       return {{CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, kDescriptor},
               {CUDNN_ATTR_ENGINEHEUR_MODE, CUDNN_TYPE_HEUR_MODE}};
@@ -86,8 +117,8 @@ std::vector<Rule> rules_of(cudnnBackendDescriptorType_t type) {
       return {{CUDNN_ATTR_EXECUTION_PLAN_HANDLE, CUDNN_TYPE_HANDLE},
               {CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, kDescriptor}};
     case CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR:
-      return {{CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, kInteger, 3},
-              {CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, 3},
+      return {{CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, kInteger, kMaxOperations},
+              {CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, CUDNN_TYPE_VOID_PTR, kMaxOperations},
               {CUDNN_ATTR_VARIANT_PACK_WORKSPACE, CUDNN_TYPE_VOID_PTR}};
     default:
       return {};
@@ -95,9 +126,11 @@ std::vector<Rule> rules_of(cudnnBackendDescriptorType_t type) {
 }
 
 size_t bytes_of(cudnnBackendAttributeType_t type) {
-  const bool is_narrow = type == CUDNN_TYPE_FLOAT || type == CUDNN_TYPE_DATA_TYPE ||
-                         type == CUDNN_TYPE_CONVOLUTION_MODE || type == CUDNN_TYPE_HEUR_MODE;
-  return is_narrow ? 4 : 8;
+  if (type == CUDNN_TYPE_BOOLEAN) return 1;
+  const bool is_wide = type == CUDNN_TYPE_INT64 || type == CUDNN_TYPE_DOUBLE ||
+                       type == CUDNN_TYPE_VOID_PTR || type == CUDNN_TYPE_HANDLE ||
+                       type == CUDNN_TYPE_BACKEND_DESCRIPTOR;
+  return is_wide ? 8 : 4;
 }
 
 Element element_of(const Descriptor& tensor) {
@@ -122,15 +155,19 @@ void Descriptor::set(Name name, cudnnBackendAttributeType_t type, int64_t count,
   const char* bytes = static_cast<const char*>(values);
   Attribute attribute = {type, {bytes, bytes + count * bytes_of(type)}, nullptr};
   if (type == CUDNN_TYPE_BACKEND_DESCRIPTOR) {
-    const Descriptor& other = **static_cast<const Descriptor* const*>(values);
-    require(other.is_finalized, "the value is not finalized", CUDNN_STATUS_BAD_PARAM_NOT_FINALIZED);
-    attribute.child = std::make_shared<Descriptor>(other);
+    attribute.children = std::make_shared<std::vector<Descriptor>>();
+    for (const Descriptor* other :
+         std::span(static_cast<const Descriptor* const*>(values), count)) {
+      require(other->is_finalized, "the value is not finalized",
+              CUDNN_STATUS_BAD_PARAM_NOT_FINALIZED);
+      attribute.children->push_back(*other);
+    }
   }
   attributes_[name] = std::move(attribute);
 }
 
 const Descriptor::Attribute& Descriptor::attribute(Name name) const {
-  require(attributes_.contains(name), "a required attribute is not set");
+  require(has(name), "a required attribute is not set");
   return attributes_.at(name);
 }
 

@@ -47,11 +47,14 @@ class Descriptor {
   T value(Name name) const {
     return values<T>(name).front();
   }
-  const Descriptor& child(Name name) const { return *attribute(name).child; }
+  const std::vector<Descriptor>& children(Name name) const { return *attribute(name).children; }
+  const Descriptor& child(Name name) const { return children(name).front(); }
+
+  bool has(Name name) const { return attributes_.contains(name); }
 
   cudnnBackendDescriptorType_t type() const { return type_; }
 
-  /// Reads and checks a tensor, or a convolution operation.
+  /// Reads and checks a convolution's tensor, or its operation.
   Convolution::Tensor as_tensor() const;
   Convolution as_operation() const;
 
@@ -61,7 +64,7 @@ class Descriptor {
   struct Attribute {
     cudnnBackendAttributeType_t type;
     std::vector<char> bytes;
-    std::shared_ptr<const Descriptor> child;
+    std::shared_ptr<std::vector<Descriptor>> children;
   };
 
   const Attribute& attribute(Name name) const;

@@ -46,6 +46,8 @@ enum class Fault : uint8_t {
   kShortAllocation,
   /// A GEMM's two inputs get each other's leading dimension.
   kSwappedLeadingDimension,
+  /// cuDNN's engine for attention declines to run.
+  kDeclinedAttention,
 };
 
 void plant(Fault fault, bool planted = true);
@@ -58,6 +60,8 @@ struct Counts {
   int64_t allocations = 0;
   /// Calls that keep the host waiting for a device.
   int64_t waits = 0;
+  /// Runs of cuDNN's attention, forward or backward.
+  int64_t attentions = 0;
 };
 
 Counts counts();

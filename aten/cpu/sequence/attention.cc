@@ -221,9 +221,12 @@ Problem problem_of(const TensorBase& query, const TensorBase& key, const TensorB
 
 }  // namespace
 
-void attention(const TensorBase& result, const TensorBase& query, const TensorBase& key,
+void attention(const TensorBase& result, const TensorBase& /*kept_output*/,
+               const TensorBase& /*log_sum_exp*/, const TensorBase& query, const TensorBase& key,
                const TensorBase& value, const TensorBase& bias, const TensorBase& query_codes,
-               const TensorBase& key_codes, double dropout, bool is_causal, double scale) {
+               const TensorBase& key_codes, double dropout, bool is_causal, double scale,
+               bool keeps) {
+  TORCH_INTERNAL_ASSERT(!keeps, "attention: the CPU keeps nothing for backward");
   const Problem problem =
       problem_of(query, key, value, bias, query_codes, key_codes, dropout, is_causal, scale);
   const ScalarType dtype = problem.query.scalar_type();
@@ -237,6 +240,7 @@ void attention_backward(const TensorBase& grad_query, const TensorBase& grad_key
                         const TensorBase& query, const TensorBase& key, const TensorBase& value,
                         const TensorBase& bias, const TensorBase& query_codes,
                         const TensorBase& key_codes, double dropout, bool is_causal, double scale,
+                        const TensorBase& /*output*/, const TensorBase& /*log_sum_exp*/,
                         std::array<bool, 3> /*wanted*/) {
   const Problem problem =
       problem_of(query, key, value, bias, query_codes, key_codes, dropout, is_causal, scale);

@@ -1,18 +1,16 @@
 #include "taper/aten/cuda/convolution/cudnn.h"
 
 #include <algorithm>
-#include <array>
 #include <compare>
 #include <exception>
 #include <limits>
-#include <map>
-#include <mutex>
 #include <optional>
 #include <utility>
 
 #include "taper/aten/core/context.h"
 #include "taper/aten/cuda/arguments.h"
 #include "taper/aten/cuda/convolution/operation_graph.h"
+#include "taper/aten/cuda/cudnn/plan.h"
 #include "taper/aten/cuda/matmul/cublas.h"
 #include "taper/aten/cuda/runtime/event.h"
 
@@ -62,51 +60,14 @@ bool is_allowed(const Descriptor& configuration, const Key& key) {
   });
 }
 
-class Plan {
- public:
-  /// Fails for an engine that cannot be built, which the heuristics do not rule out.
-  static std::optional<Plan> make(cudnnHandle_t handle, Descriptor configuration) {
-    Plan made(handle, std::move(configuration));
-    made.plan_.set(CUDNN_ATTR_EXECUTION_PLAN_HANDLE, handle);
-    made.plan_.set(CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG, made.configuration_);
-    if (made.plan_.finalize() != CUDNN_STATUS_SUCCESS) return std::nullopt;
-    made.workspace_bytes_ =
-        made.plan_.get<int64_t>(CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, 1).at(0);
-    return made;
-  }
-
-  int64_t workspace_bytes() const { return workspace_bytes_; }
-
-  /// Returns false if the engine declines after all. Throws OutOfMemoryError for its workspace.
-  bool run(const ConvPass& pass) const {
-    // It may be larger than the tensors, so it goes back to the allocator before the op ends.
-    TensorBase workspace;
-    if (workspace_bytes_ > 0) workspace = temporary(Spec({workspace_bytes_}, kByte));
-    Descriptor pack(CUDNN_BACKEND_VARIANT_PACK_DESCRIPTOR);
-    pack.set(CUDNN_ATTR_VARIANT_PACK_UNIQUE_IDS, std::span<const int64_t>(kTensorIds));
-    pack.set(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, std::span<void* const>(pass.data));
-    pack.set(CUDNN_ATTR_VARIANT_PACK_WORKSPACE, data_of(workspace));
-    check_status(pack.finalize(), "passing the tensors");
-    return is_supported(api().cudnnBackendExecute(handle_, plan_.handle(), pack.handle()),
-                        "starting a convolution");
-  }
-
- private:
-  Plan(cudnnHandle_t handle, Descriptor configuration)
-      : handle_(handle), configuration_(std::move(configuration)) {}
-
-  cudnnHandle_t handle_;
-  Descriptor configuration_;
-  Descriptor plan_{CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR};
-  int64_t workspace_bytes_ = 0;
-};
+bool run(const Plan& plan, const ConvPass& pass) { return plan.run(kTensorIds, pass.data); }
 
 /// Runs a plan that has run before, and so has its code loaded, and waits for it.
 double milliseconds_of(const Plan& plan, const ConvPass& pass) {
   Gpu& gpu = OpScope::current().gpu();
   GpuEvent start(gpu, /*is_timed=*/true), end(gpu, /*is_timed=*/true);
   start.record(gpu.stream());
-  plan.run(pass);
+  run(plan, pass);
   end.record(gpu.stream());
   end.synchronize();
   return start.milliseconds_until(end);
@@ -130,7 +91,7 @@ std::optional<Plan> find_and_run(cudnnHandle_t handle, const Key& key, const Con
       std::optional<Plan> plan = Plan::make(handle, std::move(configuration));
       if (!plan || plan->workspace_bytes() >= too_many_bytes) continue;
       try {
-        if (!plan->run(pass)) continue;
+        if (!run(*plan, pass)) continue;
         if (!key.is_timed) return plan;
         if (const double time = milliseconds_of(*plan, pass); time < best_time) {
           best_time = time;
@@ -143,53 +104,29 @@ std::optional<Plan> find_and_run(cudnnHandle_t handle, const Key& key, const Con
       }
     }
     // The result then has the bits that later calls give.
-    if (best && best->run(pass)) return best;
+    if (best && run(*best, pass)) return best;
   }
   if (out_of_memory) std::rethrow_exception(out_of_memory);
   return std::nullopt;
 }
 
-struct DeviceState {
-  /// Neither a handle nor a plan may be used by two threads at once.
-  std::mutex mutex;
-  cudnnHandle_t handle = nullptr;
-  /// An empty plan records that there is none.
-  std::map<Key, std::optional<Plan>> plans;
-};
-
-DeviceState& device_state() {
-  // Never destroyed: the driver may be gone by the time that static destructors run.
-  static auto& states = *new std::array<DeviceState, std::numeric_limits<DeviceIndex>::max() + 1>;
-  return states[OpScope::current().device().index()];
-}
-
 }  // namespace
 
 bool convolve(const ConvPass& pass) {
-  // Only a program whose shapes never repeat gets this far.
-  constexpr size_t kMaxPlans = 4096;
   if (!Graph::describes(pass.problem)) return false;
   const Key key = key_of(pass);
-  DeviceState& state = device_state();
-  const std::lock_guard lock(state.mutex);
-  if (!state.handle) {
-    cudnnHandle_t handle = nullptr;
-    check_status(api().cudnnCreate(&handle), "starting");
-    state.handle = handle;
-  }
-  check_status(api().cudnnSetStream(state.handle, OpScope::current().stream()), "setting a stream");
-
-  if (const auto known = state.plans.find(key); known != state.plans.end()) {
+  const Session session;
+  Plans<Key>& plans = session.plans<Key>();
+  if (const auto known = plans.find(key); known != plans.end()) {
     if (!known->second) return false;
     try {
-      if (known->second->run(pass)) return true;
+      if (run(*known->second, pass)) return true;
     } catch (const c10::OutOfMemoryError&) {
       // Memory is scarcer than when this plan was chosen, and another may need less.
     }
   }
-  if (state.plans.size() > kMaxPlans) state.plans.clear();
-  std::optional<Plan> plan = find_and_run(state.handle, key, pass);
-  return state.plans.insert_or_assign(key, std::move(plan)).first->second.has_value();
+  std::optional<Plan> plan = find_and_run(session.handle(), key, pass);
+  return plans.insert_or_assign(key, std::move(plan)).first->second.has_value();
 }
 
 }  // namespace at::cuda::cudnn

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "taper/aten/cuda/cudnn/plan.h"
+
 namespace at::cuda::cudnn {
 namespace {
 
@@ -34,12 +36,6 @@ constexpr OperationNames kOperations[kConvTensors] = {
      CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_CONV_DESC,
      {CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_X, CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_W,
       CUDNN_ATTR_OPERATION_CONVOLUTION_FORWARD_Y}}};
-
-cudnnDataType_t data_type(ScalarType dtype) {
-  if (dtype == kHalf) return CUDNN_DATA_HALF;
-  if (dtype == kBFloat16) return CUDNN_DATA_BFLOAT16;
-  return dtype == kDouble ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT;
-}
 
 /// How far the window can move over the padded input.
 int64_t slack(const ConvProblem& p, int dim) {
@@ -131,13 +127,7 @@ Graph::Graph(cudnnHandle_t handle, const ConvPass& pass, const Alignments& align
 }
 
 std::vector<Descriptor> Graph::configurations(cudnnBackendHeurMode_t mode) const {
-  if (!is_supported_) return {};
-  Descriptor heuristic(CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR);
-  heuristic.set(CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH, graph_);
-  heuristic.set(CUDNN_ATTR_ENGINEHEUR_MODE, mode);
-  if (!is_supported(heuristic.finalize(), "looking for engines")) return {};
-  return heuristic.get(CUDNN_ATTR_ENGINEHEUR_RESULTS, CUDNN_BACKEND_ENGINECFG_DESCRIPTOR,
-                       heuristic.count(CUDNN_ATTR_ENGINEHEUR_RESULTS));
+  return is_supported_ ? proposals(graph_, mode) : std::vector<Descriptor>();
 }
 
 }  // namespace at::cuda::cudnn

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "taper/aten/cuda/convolution/cudnn_api.h"
 #include "taper/aten/cuda/convolution/pass.h"
+#include "taper/aten/cuda/cudnn/api.h"
 
 namespace at::cuda::cudnn {
 

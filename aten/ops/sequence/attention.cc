@@ -1,11 +1,15 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <tuple>
+#include <utility>
 
+#include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/operators.h"
 #include "taper/aten/ops/reduction/composites.h"
 #include "taper/aten/ops/sequence/composites.h"
 #include "taper/aten/ops/sequence/ops.gen.h"
+#include "taper/aten/ops/sequence/shapes.h"
 
 namespace at::composite {
 namespace {
@@ -92,11 +96,11 @@ Tensor mask_bias(const char* op, Tensor mask, const Tensor& query, IntArrayRef s
   TORCH_CHECK(IntArrayRef(broadcast_sizes(op, mask.sizes(), scores)) == scores, op, ": attn_mask ",
               mask.sizes(), " must broadcast to the scores ", scores);
   if (mask.dim() < 2) mask = mask.reshape({1, mask.numel()});
-  if (dtype != kBool) return mask.to(wide);
-  // An expanded mask stays as small as its memory is.
-  for (int64_t dim = 0; dim < mask.dim(); ++dim) {
+  // An expanded mask stays as small as its memory is, unless each element needs its own gradient.
+  for (int64_t dim = 0; dim < mask.dim() && !mask.requires_grad(); ++dim) {
     if (mask.stride(dim) == 0 && mask.size(dim) > 1) mask = mask.narrow(dim, 0, 1);
   }
+  if (dtype != kBool) return mask.to(wide);
   return at::where(mask, at::zeros({}, query.options().dtype(wide)), kHidden);
 }
 
@@ -146,7 +150,27 @@ bool suits_primitive(const Problem& problem) {
   const auto& [op, query, key, value, how, batch, bias, scale] = problem;
   const bool is_decoding = query.size(-2) < 8 && key.size(-2) > 128;
   const bool is_empty = query.numel() == 0 || key.numel() == 0 || value.numel() == 0;
-  return query.is_cpu() && !how.needs_weights && !is_decoding && !is_empty;
+  return (query.is_cpu() || query.is_cuda()) && !how.needs_weights && !is_decoding && !is_empty;
+}
+
+/// Whether to prepare for a fused kernel. Under causality each query levels the bias differently,
+/// so a bias that the queries share would grow to the size of the weights.
+bool suits_fused_kernel(const Problem& problem) {
+  const auto& [op, query, key, value, how, batch, bias, scale] = problem;
+  if (how.dropout > 0 || !shape::suits_fused_attention(query, value)) return false;
+  return !bias.defined() ||
+         (bias.size(-1) == key.size(-2) && (!how.is_causal || bias.size(-2) == query.size(-2)));
+}
+
+/// Shifts each row of `bias` so that the largest entry that its query sees is 0, which leaves the
+/// weights as they are. A half type can then hold it, and a log-sum-exp does not drown in it. Also
+/// gives the queries that see no key, whose rows become zeros.
+std::pair<Tensor, Tensor> leveled(Tensor bias, bool is_causal, ScalarType dtype) {
+  if (is_causal) {
+    bias = bias + at::full({bias.size(-2), bias.size(-1)}, kHidden, bias.options()).triu(1);
+  }
+  const Tensor top = bias.detach().amax(-1, /*keepdim=*/true), blind = top == kHidden;
+  return {at::where(blind, 0, bias - top).to(dtype), blind};
 }
 
 /// Broadcasts `matrices` to `heads` heads and to the rest of `batch`, which it merges into one
@@ -173,8 +197,12 @@ Tensor attend_by_primitive(const Problem& problem) {
                         batch, groups);
   };
   const Tensor queries = in_four_dims(op, query, batch, heads);
-  const Tensor bias =
-      masking.defined() ? in_four_dims(op, masking, batch, head_count(masking)) : Tensor();
+  const bool fuses = suits_fused_kernel(problem);
+  Tensor bias = masking, blind;
+  if (fuses && bias.defined()) {
+    std::tie(bias, blind) = leveled(bias, how.is_causal, query.scalar_type());
+  }
+  if (bias.defined()) bias = in_four_dims(op, bias, batch, head_count(bias));
 
   Tensor query_codes, key_codes;
   if (how.dropout > 0) {
@@ -184,10 +212,13 @@ Tensor attend_by_primitive(const Problem& problem) {
     query_codes = codes.slice(0, 0, count).view(queries.sizes().slice(0, 3));
     key_codes = codes.slice(0, count);
   }
-  const Tensor mixed =
-      at::internal::attention(queries, grouped(key), grouped(value), bias, query_codes, key_codes,
-                              how.dropout, how.is_causal, scale);
-  return batch.size() == 2 ? mixed : mixed.view(with_matrix(batch, mixed.size(2), mixed.size(3)));
+  const bool keeps = fuses && GradMode::is_enabled() &&
+                     (query.requires_grad() || key.requires_grad() || value.requires_grad());
+  Tensor mixed =
+      std::get<0>(at::internal::attention(queries, grouped(key), grouped(value), bias, query_codes,
+                                          key_codes, how.dropout, how.is_causal, scale, keeps));
+  if (batch.size() != 2) mixed = mixed.view(with_matrix(batch, mixed.size(2), mixed.size(3)));
+  return blind.defined() ? at::where(blind, 0, mixed) : mixed;
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "taper/aten/cuda/convolution/cudnn_api.h"
+#include "taper/aten/cuda/cudnn/api.h"
 
 #include <algorithm>
 
@@ -43,6 +43,12 @@ bool is_supported(cudnnStatus_t status, const char* what) {
   return true;
 }
 
+cudnnDataType_t data_type(ScalarType dtype) {
+  if (dtype == kHalf) return CUDNN_DATA_HALF;
+  if (dtype == kBFloat16) return CUDNN_DATA_BFLOAT16;
+  return dtype == kDouble ? CUDNN_DATA_DOUBLE : CUDNN_DATA_FLOAT;
+}
+
 Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
   cudnnBackendDescriptor_t made = nullptr;
   check_status(api().cudnnBackendCreateDescriptor(type, &made), "making a descriptor");
@@ -52,6 +58,12 @@ Descriptor::Descriptor(cudnnBackendDescriptorType_t type) {
 void Descriptor::set(Attribute name, const Descriptor& value) {
   const cudnnBackendDescriptor_t other = value.handle();
   set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, 1, &other);
+}
+
+void Descriptor::set(Attribute name, const std::vector<Descriptor>& values) {
+  std::vector<cudnnBackendDescriptor_t> others(values.size());
+  std::ranges::transform(values, others.begin(), &Descriptor::handle);
+  set(name, CUDNN_TYPE_BACKEND_DESCRIPTOR, std::ssize(others), others.data());
 }
 
 void Descriptor::set(Attribute name, cudnnBackendAttributeType_t type, int64_t count,

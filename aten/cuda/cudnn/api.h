@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "taper/aten/core/scalar_type.h"
 #include "taper/aten/cuda/runtime/library.h"
 
 namespace at::cuda::cudnn {
@@ -23,6 +24,7 @@ namespace at::cuda::cudnn {
   X(cudnnCreate)                   \
   X(cudnnGetErrorString)           \
   X(cudnnGetLastErrorString)       \
+  X(cudnnGetVersion)               \
   X(cudnnSetStream)
 
 struct Api {
@@ -39,10 +41,17 @@ void check_status(cudnnStatus_t status, const char* what);
 /// The same, except that it returns false if cuDNN says that something is not supported.
 bool is_supported(cudnnStatus_t status, const char* what);
 
+/// For a floating type.
+cudnnDataType_t data_type(ScalarType dtype);
+
 template <class T>
 constexpr cudnnBackendAttributeType_t attribute_type() {
   if constexpr (std::is_same_v<T, int64_t>)
     return CUDNN_TYPE_INT64;
+  else if constexpr (std::is_same_v<T, bool>)
+    return CUDNN_TYPE_BOOLEAN;
+  else if constexpr (std::is_same_v<T, char>)
+    return CUDNN_TYPE_CHAR;
   else if constexpr (std::is_same_v<T, float>)
     return CUDNN_TYPE_FLOAT;
   else if constexpr (std::is_same_v<T, double>)
@@ -55,6 +64,10 @@ constexpr cudnnBackendAttributeType_t attribute_type() {
     return CUDNN_TYPE_DATA_TYPE;
   else if constexpr (std::is_same_v<T, cudnnConvolutionMode_t>)
     return CUDNN_TYPE_CONVOLUTION_MODE;
+  else if constexpr (std::is_same_v<T, cudnnPointwiseMode_t>)
+    return CUDNN_TYPE_POINTWISE_MODE;
+  else if constexpr (std::is_same_v<T, cudnnReduceTensorOp_t>)
+    return CUDNN_TYPE_REDUCTION_OPERATOR_TYPE;
   else if constexpr (std::is_same_v<T, cudnnBackendHeurMode_t>)
     return CUDNN_TYPE_HEUR_MODE;
   else {
@@ -79,6 +92,7 @@ class Descriptor {
     set(name, attribute_type<T>(), std::ssize(values), values.data());
   }
   void set(Attribute name, const Descriptor& value);
+  void set(Attribute name, const std::vector<Descriptor>& values);
 
   cudnnStatus_t finalize() { return api().cudnnBackendFinalize(handle()); }
 
