@@ -1,7 +1,5 @@
 #include "taper/distributed/init.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -11,16 +9,6 @@
 #include "taper/distributed/process_group_nccl.h"
 
 namespace torch::distributed {
-namespace {
-
-// A rank starts with a thread for each core that it may use, and ranks are often bound to the same.
-void share_cores(int ranks) {
-  if (std::getenv("OMP_NUM_THREADS")) return;
-  const int share = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / ranks;
-  set_num_threads(std::clamp(share, 1, get_num_threads()));
-}
-
-}  // namespace
 
 c10d::Handle<c10d::ProcessGroup> init_process_group(Device device,
                                                     std::chrono::milliseconds timeout) {
@@ -33,7 +21,9 @@ c10d::Handle<c10d::ProcessGroup> init_process_group(Device device,
     group = c10d::ProcessGroupNCCL::createProcessGroupNCCL(device, {}, timeout);
     device_runtime(kCUDA)->set_device(group->device().index());
   }
-  share_cores(c10d::detail::mpi::Runtime::get().local_size());
+  // A rank starts with a thread for each core that it may use, but others may use those too.
+  const int share = c10d::detail::mpi::Runtime::get().cores_per_rank();
+  if (!std::getenv("OMP_NUM_THREADS")) set_num_threads(std::clamp(share, 1, get_num_threads()));
   return group;
 }
 

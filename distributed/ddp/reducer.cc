@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "taper/aten/core/grad_mode.h"
+#include "taper/aten/core/overlap.h"
 #include "taper/aten/ops/creation/literals.h"
 #include "taper/aten/ops/functions.h"
 #include "taper/autograd/variable.h"
@@ -87,9 +88,8 @@ void Reducer::check_ranks_alike() const {
   std::string refused;
   const auto add = [&](const char* kind, const std::string& name, const Tensor& tensor) {
     lines.push_back(describe(kind, name, tensor));
-    if (tensor.is_encoded() || (!tensor.is_cpu() && tensor.device() != group_->device())) {
-      refused = lines.back();
-    }
+    const bool is_elsewhere = !tensor.is_cpu() && tensor.device() != group_->device();
+    if (is_elsewhere || tensor.is_encoded() || has_internal_overlap(tensor)) refused = lines.back();
   };
   for (const Parameter& each : parameters_) {
     const char* const kind = each.has_been_sparse ? "the sparse parameter" : "the parameter";
@@ -100,7 +100,7 @@ void Reducer::check_ranks_alike() const {
   }
   check_alike(*group_, lines);
   TORCH_CHECK(refused.empty(), "DistributedDataParallel: ", refused,
-              " must be a strided tensor on the group's device, ", group_->device(),
+              " must be strided, not expanded, and on the group's device, ", group_->device(),
               "; broadcast_buffers(false) leaves buffers out");
 }
 
@@ -245,7 +245,7 @@ std::vector<int> Reducer::own_notes(TensorList buffers, bool has_failed) const {
                                ? each.sent.is_same(grad) && each.sent_version == grad._version()
                                : !grad.defined();
     const int layout = !grad.defined() ? 0 : grad.is_sparse() ? kHasSparse : kHasDense;
-    notes.push_back(each.planned ? layout | (is_caught ? 0 : kMissedBucket) : 0);
+    notes.push_back(layout | (is_caught ? 0 : kMissedBucket));
   }
   for (size_t i = 0; i < buffers.size(); ++i) {
     const bool is_as_shared =

@@ -49,7 +49,9 @@ struct OutputMark final : autograd::FunctionPreHook {
 // What a pass will get to.
 struct Reach {
   explicit Reach(const BackwardPass& pass) {
-    for (const autograd::Edge& target : pass.targets) leaves.insert(target.function.get());
+    for (const autograd::Edge& target : pass.targets) {
+      if (target.is_valid()) leaves.insert(target.function.get());
+    }
     if (!pass.targets.empty()) return;
     autograd::walk_graph(pass.roots, [&](autograd::Node& node) {
       if (node.num_outputs() == 0) leaves.insert(&node);

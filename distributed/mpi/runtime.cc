@@ -1,5 +1,6 @@
 #include "taper/distributed/mpi/runtime.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -82,12 +83,7 @@ void Runtime::connect(milliseconds timeout) {
     static pid_t starter = getpid();
     on_exit(at_exit, &starter);
   }
-
-  MPI_Comm machine = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  MPI_Comm_rank(machine, &local_rank_);
-  MPI_Comm_size(machine, &local_size_);
-  MPI_Comm_free(&machine);
+  survey_machine();
 
   // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, whoever calls it.
   const auto on_finalize = [](MPI_Comm, int, void*, void*) {
@@ -101,6 +97,19 @@ void Runtime::connect(milliseconds timeout) {
   // If the program has started MPI without threads, operations advance only within our calls.
   MPI_Query_thread(&threading);
   if (threading == MPI_THREAD_MULTIPLE) poller_ = std::thread(&Runtime::poll, this);
+}
+
+void Runtime::survey_machine() {
+  MPI_Comm machine = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  int ranks = 1;
+  MPI_Comm_size(machine, &ranks);
+  MPI_Comm_rank(machine, &local_rank_);
+  cpu_set_t cores = {};
+  sched_getaffinity(0, sizeof(cores), &cores);
+  MPI_Allreduce(MPI_IN_PLACE, &cores, sizeof(cores), MPI_BYTE, MPI_BOR, machine);
+  cores_per_rank_ = CPU_COUNT(&cores) / ranks;
+  MPI_Comm_free(&machine);
 }
 
 // Finalizing waits for the other ranks. One that has failed skips it, and so ends the job at once.

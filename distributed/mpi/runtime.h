@@ -25,7 +25,8 @@ class Runtime {
 
   /// This process's place among those of the job on its machine.
   int local_rank() const { return local_rank_; }
-  int local_size() const { return local_size_; }
+  /// How many cores there are for each of those, rounded down.
+  int cores_per_rank() const { return cores_per_rank_; }
 
   /// Connects the job's `ranks`, or all if there are none. Returns null on any other rank. The
   /// channel lasts until it has been left.
@@ -40,6 +41,7 @@ class Runtime {
   Runtime() = default;
 
   void connect(std::chrono::milliseconds timeout);
+  void survey_machine();
   void advance_locked();
   bool is_idle() const;
   void poll();
@@ -48,7 +50,7 @@ class Runtime {
   static void at_exit(int status, void* starter);
 
   int local_rank_ = 0;
-  int local_size_ = 1;
+  int cores_per_rank_ = 1;
   std::mutex mutex_;
   std::condition_variable has_work_;
   std::list<Channel> channels_;
