@@ -109,8 +109,9 @@ class Converter {
  private:
   template <class T>
   bool store(std::optional<T> result) {
-    if (result) value_.emplace<T>(*std::move(result));
-    return result.has_value();
+    if (!result) return false;
+    value_.emplace<T>(*std::move(result));
+    return true;
   }
 
   template <class T>

@@ -173,8 +173,6 @@ class Ops(harness.TestCase):
         self.assertIn("mm(input: Tensor, mat2: Tensor, *, out: Tensor)\n    Mult", taper.mm.__doc__)
 
     def test_warnings_are_pythons(self):
-        with self.assertWarnsRegex(UserWarning, "degrees of freedom"):
-            taper.ones(1).var()
-        with warnings.catch_warnings(), self.assertRaises(UserWarning):
+        with warnings.catch_warnings():
             warnings.simplefilter("error")
-            taper.ones(1).var()
+            self.assertRaisesRegex(UserWarning, "degrees of freedom", taper.ones(1).var)
