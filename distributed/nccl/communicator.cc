@@ -26,7 +26,6 @@ constexpr milliseconds kWatchInterval(10);
   X(ncclAllGather)              \
   X(ncclAllReduce)              \
   X(ncclBroadcast)              \
-  X(ncclCommDestroy)            \
   X(ncclCommGetAsyncError)      \
   X(ncclCommInitRank)           \
   X(ncclGetErrorString)         \
@@ -104,7 +103,6 @@ class Communicator final : public GpuLink {
   Communicator(ProcessGroup& hosts, at::Device device, milliseconds timeout)
       : rank_(hosts.getRank()),
         size_(hosts.getSize()),
-        timeout_(timeout),
         stream_(c10::cuda::getStreamFromPool(/*high_priority=*/true, device.index())) {
     const at::Tensor id = at::zeros({sizeof(ncclUniqueId)}, at::kByte);
     auto* const unique_id = static_cast<ncclUniqueId*>(id.data_ptr());
@@ -115,13 +113,6 @@ class Communicator final : public GpuLink {
     const at::cuda::OpScope scope("ProcessGroupNCCL", device);
     check(api().ncclCommInitRank(&comm_, size_, *unique_id, rank_), "ProcessGroupNCCL");
     watcher_ = std::jthread([this](const std::stop_token& stop) { watch(stop); });
-  }
-
-  ~Communicator() override {
-    watcher_.request_stop();
-    watcher_.join();
-    const Alarm alarm("the end of NCCL", timeout_);
-    api().ncclCommDestroy(comm_);
   }
 
   c10::intrusive_ptr<Work> start(Transfer transfer) override {
@@ -233,13 +224,15 @@ class Communicator final : public GpuLink {
 
   int rank_;
   int size_;
-  milliseconds timeout_;
   c10::cuda::CUDAStream stream_;
+  // It lasts as long as the process. Destroying it can wait for the other ranks, which may have
+  // hours of work left, or be waiting for the one whose exception is destroying the group.
   ncclComm_t comm_ = nullptr;
   // NCCL lets one thread at a time use a communicator.
   std::mutex mutex_;
   std::condition_variable_any has_pending_;
   std::list<Pending> pending_;
+  // Its destructor waits for what is pending.
   std::jthread watcher_;
 };
 

@@ -20,6 +20,11 @@ expect_job 2 fails 'rank 1 is at its exit from the group' $job "$TEST_TMPDIR/qui
 expect_job 2 fails 'the start of MPI has timed out' $job "$TEST_TMPDIR/none.pt" cpu never_start
 expect_job 2 ends 'sum 2, then barrier: MPI has been finalized' tests/distributed/own_mpi
 
+[[ $($job "$TEST_TMPDIR/alone.pt" cpu) == *weights* ]] || {
+  echo "A program must also run without mpirun."
+  exit 1
+}
+
 example=(examples/fashion_mnist_distributed --checkpoint "$TEST_TMPDIR/example.pt")
 threads=$(($(env -u OMP_NUM_THREADS nproc) / 2))
 expect_job 2 ends "on 2 ranks with $((threads > 0 ? threads : 1)) threads each.*epoch 1/1: loss" \

@@ -173,12 +173,6 @@ ncclResult_t ncclCommInitRank(ncclComm_t* comm, int size, ncclUniqueId id, int r
   return std::ranges::count(devices, device) == 1 ? ncclSuccess : ncclInvalidUsage;
 }
 
-ncclResult_t ncclCommDestroy(ncclComm_t comm) {
-  MPI_Comm_free(&comm->world);
-  delete comm;
-  return ncclSuccess;
-}
-
 ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t* state) {
   *state = comm->state;
   return ncclSuccess;
