@@ -5,7 +5,7 @@
 set -euo pipefail
 
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_coll=^ucc
-export PRTE_MCA_plm_ssh_agent=false PRTE_MCA_prte_if_include=lo
+export PRTE_MCA_plm_ssh_agent=false
 # Two threads of one core are used only if there is no second core.
 unit=core
 [[ $(lscpu --parse=core | grep -v '^#' | sort -u | wc -l) -ge 2 ]] || unit=hwthread

@@ -3,7 +3,7 @@
 mpirun=$1
 export HOME=$TEST_TMPDIR TMPDIR=$TEST_TMPDIR OMP_NUM_THREADS=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,sm OMPI_MCA_coll=^ucc OMPI_MCA_osc=sm
-export PRTE_MCA_plm_ssh_agent=false PRTE_MCA_prte_if_include=lo
+export PRTE_MCA_plm_ssh_agent=false
 # Open MPI keeps some memory to the end.
 export ASAN_OPTIONS=detect_leaks=0
 
