@@ -50,8 +50,8 @@ def taper_test(name, deps, copts = TEST_COPTS, data = []):
         srcs = srcs,
         copts = copts,
         data = data,
-        # These tests mean the same on every machine.
-        env = {"CUDA_VISIBLE_DEVICES": ""},
+        # These tests mean the same on every machine, however busy.
+        env = {"CUDA_VISIBLE_DEVICES": "", "OMP_DYNAMIC": "false"},
         linkstatic = True,
         deps = deps + _includable_sources(name, srcs, deps) + [
             ":%s_headers" % name,
