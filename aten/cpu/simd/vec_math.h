@@ -173,6 +173,16 @@ HWY_INLINE Vec<T> sine(Vec<T> x, T (*exact)(T)) {
   return HWY_UNLIKELY(any(huge)) ? where(huge, by_lane(exact, x), value) : value;
 }
 
+// Applies a function of doubles to floats, which spares the result every rounding but the last.
+template <class Function, class... Floats>
+HWY_INLINE Vec<float> through_doubles(const Function& function, Floats... x) {
+  const Vec<double>::Tag doubles;
+  const hn::Half<Vec<float>::Tag> half;
+  const Vec<double> low = function(hn::PromoteLowerTo(doubles, x.raw)...);
+  const Vec<double> high = function(hn::PromoteUpperTo(doubles, x.raw)...);
+  return hn::Combine(Vec<float>::Tag(), hn::DemoteTo(half, high.raw), hn::DemoteTo(half, low.raw));
+}
+
 }  // namespace reduced
 
 template <class T>
@@ -277,18 +287,13 @@ HWY_INLINE Vec<T> atan(Vec<T> x) {
 
 template <class T>
 HWY_INLINE Vec<T> erf(Vec<T> x) {
-  if constexpr (std::is_same_v<T, double>) {
-    return by_lane<T>(std::erf, x);
-  } else {
-    using S = Series<T>;
-    // erf(4) rounds to 1.
-    const Vec<T> a = at_most(abs(x), 4);
-    const Vec<T> near = mul_add(a, reduced::polynomial(S::kErf, a * a), a);
-    const auto [exponent, excess] =
-        reduced::exponential(reduced::polynomial(S::kLogErfc, a - 1), S::kExponentBias);
-    const Vec<T> scale = reduced::power_of_two<T>(exponent);
-    return copysign(where(a < 1, near, 1 - mul_add(excess, scale, scale)), x);
-  }
+  using S = Series<T>;
+  const Vec<T> a = at_most(abs(x), S::kErfLimit);
+  const Vec<T> near = mul_add(a, reduced::polynomial(S::kErf, a * a), a);
+  const auto [exponent, excess] =
+      reduced::exponential(reduced::polynomial(S::kLogErfc, a - 1), S::kExponentBias);
+  const Vec<T> scale = reduced::power_of_two<T>(exponent);
+  return copysign(where(a < 1, near, 1 - mul_add(excess, scale, scale)), x);
 }
 
 template <class T>
@@ -297,16 +302,9 @@ HWY_INLINE Vec<T> pow(Vec<T> base, Like<T> exponent) {
     return by_lane<T>(std::pow, base, exponent);
   } else {
     // The exponential magnifies the error of the product, so that is formed in double.
-    const Vec<float>::Tag floats;
-    const Vec<double>::Tag doubles;
-    const hn::Half<Vec<float>::Tag> half;
-    const Vec<T> size = abs(base);
-    const Vec<double> low = exp(log(Vec<double>(hn::PromoteLowerTo(doubles, size.raw))) *
-                                hn::PromoteLowerTo(doubles, exponent.raw));
-    const Vec<double> high = exp(log(Vec<double>(hn::PromoteUpperTo(doubles, size.raw))) *
-                                 hn::PromoteUpperTo(doubles, exponent.raw));
-    const Vec<T> value =
-        hn::Combine(floats, hn::DemoteTo(half, high.raw), hn::DemoteTo(half, low.raw));
+    const Vec<T> value = reduced::through_doubles([](Vec<double> size, Vec<double> power)
+                                                      HWY_ATTR { return exp(log(size) * power); },
+                                                  abs(base), exponent);
 
     const Mask<T> whole = trunc(exponent) == exponent;
     const Mask<T> odd = whole & (trunc(exponent * 0.5) * 2 != exponent);
@@ -337,21 +335,37 @@ HWY_INLINE Vec<T> pow_uniform(Vec<T> base, Like<T> exponent) {
   return pow(base, exponent);
 }
 
-// These are rare in hot loops, and go through <cmath>.
-
 template <class T>
 HWY_INLINE Vec<T> log10(Vec<T> x) {
-  return by_lane<T>(std::log10, x);
+  if constexpr (std::is_same_v<T, double>) {
+    return by_lane<T>(std::log10, x);
+  } else {
+    return reduced::through_doubles(
+        [](Vec<double> wide) HWY_ATTR { return log(wide) * std::numbers::log10e; }, x);
+  }
 }
 
 template <class T>
 HWY_INLINE Vec<T> tan(Vec<T> x) {
-  return by_lane<T>(std::tan, x);
+  if constexpr (std::is_same_v<T, double> || !HWY_NATIVE_FMA) {
+    return by_lane<T>(std::tan, x);
+  } else {
+    return reduced::through_doubles([](Vec<double> wide) HWY_ATTR { return sin(wide) / cos(wide); },
+                                    x);
+  }
 }
 
 template <class T>
 HWY_INLINE Vec<T> fmod(Vec<T> x, Like<T> divisor) {
-  return by_lane<T>(std::fmod, x, divisor);
+  if constexpr (!HWY_NATIVE_FMA) return by_lane<T>(std::fmod, x, divisor);
+  // A remainder is always representable, so one fused step finds it exactly. The quotient is one
+  // too high where the division rounded up to an integer.
+  const Vec<T> a = abs(x), b = abs(divisor), quotient = hn::Trunc((a / b).raw);
+  const Vec<T> rest = mul_add(-quotient, b, a);
+  const Vec<T> value = copysign(where(rest < 0, mul_add(1 - quotient, b, a), rest), x);
+  const Mask<T> special = isnan(value) | !(quotient < 1 / std::numeric_limits<T>::epsilon());
+  if (HWY_LIKELY(!any(special))) return value;
+  return where(special, by_lane<T>(std::fmod, x, divisor), value);
 }
 
 }  // namespace at::cpu::HWY_NAMESPACE
