@@ -16,7 +16,7 @@ namespace {
 
 // Unfolded patches stay in the second-level cache, unless that leaves too few to reuse the weight.
 constexpr int64_t kPatchBytes = 192 << 10;
-constexpr int64_t kMinPatches = 64;
+constexpr int64_t kMinPatches = 192;
 
 /// A convolution as one matrix product per group of each image. That pair is a "unit".
 template <class T>

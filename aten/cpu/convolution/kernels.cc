@@ -11,6 +11,7 @@
 #include "taper/aten/cpu/convolution/onednn.h"
 #include "taper/aten/cpu/convolution/winograd.h"
 #include "taper/aten/cpu/copy.h"
+#include "taper/aten/cpu/matmul/bfloat16_product.h"
 #include "taper/aten/cpu/matmul/gemm.h"
 #include "taper/aten/cpu/matmul/product_type.h"
 #include "taper/aten/cpu/scratch.h"
@@ -36,6 +37,34 @@ bool prefers_onednn(const ConvProblem& p) {
   const int64_t outputs = p.batch * p.out_channels * volume(p.output);
   if (is_depthwise(p)) return outputs >= kMinWork / kMinChannels / p.patch_size();
   return p.in_channels / p.groups >= kMinChannels && outputs >= kMinWork / p.patch_size();
+}
+
+/// Whether to try the processor's BFloat16 instructions, which sum in float. The weight's gradient
+/// never takes them, for the reason that it is never oneDNN's.
+bool suits_bfloat16(const ConvProblem& p, ScalarType dtype, bool transposed) {
+  return dtype == kBFloat16 && !transposed && p.batch * volume(p.input) * p.patch_size() > 0 &&
+         prefers_onednn(p) && has_native_bfloat16();
+}
+
+bool forward_in_bfloat16(const ConvProblem& p, MemoryFormat format, const TensorBase& result,
+                         const TensorBase& input, const TensorBase& weight,
+                         const TensorBase& bias) {
+  const TensorBase x = dense(input, kBFloat16, format), w = dense(weight, kBFloat16),
+                   b = dense(bias, kBFloat16);
+  return result.is_contiguous(format) &&
+         onednn::forward(p, ConvForward<BFloat16>{elements<BFloat16>(result), elements<BFloat16>(x),
+                                                  elements<BFloat16>(w), elements<BFloat16>(b)});
+}
+
+bool input_gradient_in_bfloat16(const ConvProblem& p, MemoryFormat format,
+                                const TensorBase& grad_input, const TensorBase& grad_output,
+                                const TensorBase& weight) {
+  const TensorBase dy = dense(grad_output, kBFloat16, format), w = dense(weight, kBFloat16);
+  return grad_input.is_contiguous(format) &&
+         onednn::input_gradient(p,
+                                ConvBackward<BFloat16>{.grad_input = elements<BFloat16>(grad_input),
+                                                       .grad_output = elements<BFloat16>(dy),
+                                                       .weight = elements<BFloat16>(w)});
 }
 
 template <class T>
@@ -103,6 +132,10 @@ void convolution(const TensorBase& result, const TensorBase& input, const Tensor
   const MemoryFormat format = shape::conv_format(input, weight);
   const ConvProblem p = shape::conv_problem(
       input, result, weight, {stride, padding, dilation, transposed, output_padding, groups});
+  if (suits_bfloat16(p, result.scalar_type(), transposed) &&
+      forward_in_bfloat16(p, format, result, input, weight, bias)) {
+    return;
+  }
   const ScalarType dtype = working_type(p, result.scalar_type(), transposed);
   const TensorBase x = dense(input, dtype, format), w = dense(weight, dtype),
                    b = dense(bias, dtype);
@@ -137,13 +170,15 @@ void convolution_backward(const TensorBase& grad_input, const TensorBase& grad_w
   const MemoryFormat format = shape::conv_format(input, weight);
   const ConvProblem p = shape::conv_problem(
       input, grad_output, weight, {stride, padding, dilation, transposed, output_padding, groups});
-  const ScalarType dtype =
-      working_type(p, input.scalar_type(), grad_input.defined() && !transposed);
+  const bool is_done = grad_input.defined() && suits_bfloat16(p, input.scalar_type(), transposed) &&
+                       input_gradient_in_bfloat16(p, format, grad_input, grad_output, weight);
+  const TensorBase of_input = is_done ? TensorBase() : grad_input;
+  const ScalarType dtype = working_type(p, input.scalar_type(), of_input.defined() && !transposed);
   const TensorBase dy = dense(grad_output, dtype, format);
   const TensorBase x = grad_weight.defined() ? dense(input, dtype, format) : TensorBase();
-  const TensorBase w = grad_input.defined() ? dense(weight, dtype) : TensorBase();
+  const TensorBase w = of_input.defined() ? dense(weight, dtype) : TensorBase();
   const StagedOutput staged[] = {
-      {grad_input, dtype, format}, {grad_weight, dtype}, {grad_bias, dtype}};
+      {of_input, dtype, format}, {grad_weight, dtype}, {grad_bias, dtype}};
 
   visit_product_type(dtype, [&]<class T>() {
     T* dx = elements<T>(staged[0].tensor());

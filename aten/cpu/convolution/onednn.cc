@@ -18,9 +18,8 @@ namespace {
 using Dims = dnnl::memory::dims;
 using Layout = dnnl::memory::desc;
 using Tag = dnnl::memory::format_tag;
+using Type = dnnl::memory::data_type;
 using Ready = std::shared_ptr<const ReadyPrimitive>;
-
-constexpr auto kFloat32 = dnnl::memory::data_type::f32;
 
 enum class Pass : uint8_t { kForward, kForwardWithBias, kGradInput };
 
@@ -31,34 +30,35 @@ Dims dims_of(const ConvProblem& p, Dims leading, const Extents& extents) {
   return leading;
 }
 
-Layout contiguous(const Dims& sizes) {
+Layout contiguous(Type type, const Dims& sizes) {
   Dims strides(sizes.size(), 1);
   for (size_t i = sizes.size() - 1; i > 0; --i) strides[i - 1] = strides[i] * sizes[i];
-  return {sizes, kFloat32, strides};
+  return {sizes, type, strides};
 }
 
-Layout images(const ConvProblem& p, int64_t channels, const Extents& extents) {
+Layout images(const ConvProblem& p, Type type, int64_t channels, const Extents& extents) {
   const Dims sizes = dims_of(p, {p.batch, channels}, extents);
-  if (p.block != 0) return {sizes, kFloat32, p.block == 16 ? Tag::nChw16c : Tag::nChw8c};
-  if (!p.channels_last) return contiguous(sizes);
-  return {sizes, kFloat32, sizes.size() == 4 ? Tag::nhwc : Tag::ndhwc};
+  if (p.block != 0) return {sizes, type, p.block == 16 ? Tag::nChw16c : Tag::nChw8c};
+  if (!p.channels_last) return contiguous(type, sizes);
+  return {sizes, type, sizes.size() == 4 ? Tag::nhwc : Tag::ndhwc};
 }
 
-Layout filters(const ConvProblem& p) {
+Layout filters(const ConvProblem& p, Type type) {
   Dims leading = {p.out_channels / p.groups, p.in_channels / p.groups};
   if (p.groups > 1) leading.insert(leading.begin(), p.groups);
-  return contiguous(dims_of(p, leading, p.kernel));
+  return contiguous(type, dims_of(p, leading, p.kernel));
 }
 
 /// Null if oneDNN has no fast code for the pass.
-Ready prepare(const ConvProblem& p, Pass pass) {
-  const Layout input = images(p, p.in_channels, p.input);
-  const Layout output = images(p, p.out_channels, p.output);
-  const Layout weight = filters(p);
-  const Layout bias = pass == Pass::kForwardWithBias ? contiguous({p.out_channels}) : Layout();
+Ready prepare(const ConvProblem& p, Type type, Pass pass) {
+  const Layout input = images(p, type, p.in_channels, p.input);
+  const Layout output = images(p, type, p.out_channels, p.output);
+  const Layout weight = filters(p, type);
+  const Layout bias =
+      pass == Pass::kForwardWithBias ? contiguous(type, {p.out_channels}) : Layout();
   // oneDNN has fast code for channels-last and blocked images as they are. Other layouts are its
   // choice, and so is that of an input which would be mostly padding, such as a colour image.
-  const auto any = [](const Layout& ours) { return Layout(ours.get_dims(), kFloat32, Tag::any); };
+  const auto any = [=](const Layout& ours) { return Layout(ours.get_dims(), type, Tag::any); };
   const bool is_native = p.channels_last || p.block != 0;
   const Layout src = is_native && p.in_channels >= p.block ? input : any(input);
   const Layout dst = is_native ? output : any(output);
@@ -121,15 +121,16 @@ bool stays_accurate(const ConvProblem& p, Pass pass) {
   return channels / p.groups * volume(p.kernel) <= kMaxTerms;
 }
 
-bool run(const ConvProblem& problem, Pass pass, std::initializer_list<const void*> data) {
+bool run(const ConvProblem& problem, Type type, Pass pass,
+         std::initializer_list<const void*> data) {
   if (!is_in_range(problem) || !stays_accurate(problem, pass)) return false;
   // oneDNN's own cache spares only the generation of code, not the search for an implementation and
   // its reorders. This one is never destroyed, like the engine.
-  static auto* const kCache = new RecentCache<std::tuple<ConvProblem, Pass, int>, Ready>(512);
+  static auto* const kCache = new RecentCache<std::tuple<ConvProblem, Type, Pass, int>, Ready>(512);
   init_num_threads();
   try {
-    const Ready primitive =
-        kCache->get({problem, pass, planned_threads()}, [&] { return prepare(problem, pass); });
+    const Ready primitive = kCache->get({problem, type, pass, planned_threads()},
+                                        [&] { return prepare(problem, type, pass); });
     if (primitive) primitive->run(data);
     return primitive != nullptr;
   } catch (const dnnl::error& error) {
@@ -138,17 +139,35 @@ bool run(const ConvProblem& problem, Pass pass, std::initializer_list<const void
   }
 }
 
-}  // namespace
-
-bool forward(const ConvProblem& problem, const ConvForward<float>& operands) {
+template <class T>
+bool run(const ConvProblem& problem, Type type, const ConvForward<T>& operands) {
   const auto [output, input, weight, bias] = operands;
-  return run(problem, bias ? Pass::kForwardWithBias : Pass::kForward,
+  return run(problem, type, bias ? Pass::kForwardWithBias : Pass::kForward,
              {output, input, weight, bias});
 }
 
-bool input_gradient(const ConvProblem& problem, const ConvBackward<float>& operands) {
-  return run(problem, Pass::kGradInput,
+template <class T>
+bool run(const ConvProblem& problem, Type type, const ConvBackward<T>& operands) {
+  return run(problem, type, Pass::kGradInput,
              {operands.grad_input, operands.grad_output, operands.weight});
+}
+
+}  // namespace
+
+bool forward(const ConvProblem& problem, const ConvForward<float>& operands) {
+  return run(problem, Type::f32, operands);
+}
+
+bool forward(const ConvProblem& problem, const ConvForward<BFloat16>& operands) {
+  return run(problem, Type::bf16, operands);
+}
+
+bool input_gradient(const ConvProblem& problem, const ConvBackward<float>& operands) {
+  return run(problem, Type::f32, operands);
+}
+
+bool input_gradient(const ConvProblem& problem, const ConvBackward<BFloat16>& operands) {
+  return run(problem, Type::bf16, operands);
 }
 
 }  // namespace at::cpu::onednn

@@ -72,18 +72,23 @@ Matrix<T> as_rows(const TensorBase& tensor, int64_t rows, TensorBase& copy) {
   return row_major(elements<T>(copy), rows, tensor.sizes().back());
 }
 
-/// Sets `result` to `a * b + bias` without widening them, if they are BFloat16, the processor can,
-/// and there is work enough to repay oneDNN's set-up. `a` may have leading dimensions.
+/// Whether a product is of BFloat16, the processor has instructions for that, and a matrix of the
+/// result has work enough to repay oneDNN's set-up.
+bool suits_bfloat16(const TensorBase& result, int64_t elements, int64_t terms) {
+  constexpr int64_t kLeastSide = 16;
+  return result.scalar_type() == kBFloat16 && result.numel() > 0 && result.dim() > 0 &&
+         result.is_contiguous() && std::min(result.sizes().back(), terms) >= kLeastSide &&
+         elements >= kWorkPerThread / terms && has_native_bfloat16();
+}
+
+/// Sets `result` to `a * b + bias` without widening them, if that suits. `a` may have leading
+/// dimensions.
 bool in_bfloat16(const TensorBase& result, const TensorBase& a, const TensorBase& b,
                  bool transposes_b, const TensorBase& bias) {
-  constexpr int64_t kLeastSide = 16;
-  if (result.scalar_type() != kBFloat16 || !has_native_bfloat16()) return false;
-  if (result.numel() == 0 || b.dim() != 2) return false;
-  const int64_t cols = result.sizes().back(), rows = result.numel() / cols;
   const int64_t terms = a.sizes().back();
-  if (std::min(cols, terms) < kLeastSide || result.numel() < kWorkPerThread / terms) return false;
-  if (!result.is_contiguous() || (bias.defined() && bias.sizes() != IntArrayRef(cols)))
-    return false;
+  if (b.dim() != 2 || !suits_bfloat16(result, result.numel(), terms)) return false;
+  const int64_t cols = result.sizes().back(), rows = result.numel() / cols;
+  if (bias.defined() && bias.sizes() != IntArrayRef(cols)) return false;
 
   const auto packed = [](const TensorBase& factor) {
     const bool is_packed =
@@ -96,6 +101,27 @@ bool in_bfloat16(const TensorBase& result, const TensorBase& a, const TensorBase
                     left.is_contiguous() ? row_major(elements<BFloat16>(left), rows, terms)
                                          : matrix<BFloat16>(left),
                     transposes_b ? second.t() : second, elements<BFloat16>(row));
+  return true;
+}
+
+/// Likewise for batches of matrices.
+bool batches_in_bfloat16(const TensorBase& result, const TensorBase& a, const TensorBase& b) {
+  if (!suits_bfloat16(result, result.size(1) * result.size(2), a.size(2))) return false;
+  const auto packed = [](const TensorBase& factor) {
+    const bool is_transposed = factor.stride(1) == 1 && factor.stride(2) == factor.size(1);
+    return is_transposed && factor.size(1) > 1 ? factor : dense(factor, kBFloat16);
+  };
+  const auto nth = [](const TensorBase& batch, int64_t i) {
+    BFloat16* const first = elements<BFloat16>(batch) + i * batch.stride(0);
+    return batch.is_contiguous() ? row_major(first, batch.size(1), batch.size(2))
+                                 : row_major(first, batch.size(2), batch.size(1)).t();
+  };
+  const TensorBase left = packed(a), right = packed(b);
+  parallel_for(0, result.size(0), 1, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) {
+      multiply_natively(nth(result, i), nth(left, i), nth(right, i), nullptr);
+    }
+  });
   return true;
 }
 
@@ -120,7 +146,7 @@ void addmm(const TensorBase& result, const TensorBase& self, const TensorBase& m
 }
 
 void bmm(const TensorBase& result, const TensorBase& self, const TensorBase& mat2) {
-  baddbmm(result, {}, self, mat2, 0, 1);
+  if (!batches_in_bfloat16(result, self, mat2)) baddbmm(result, {}, self, mat2, 0, 1);
 }
 
 void baddbmm(const TensorBase& result, const TensorBase& self, const TensorBase& batch1,
@@ -152,12 +178,14 @@ void baddbmm(const TensorBase& result, const TensorBase& self, const TensorBase&
   in_product_type(body, result, self, batch1, batch2);
 }
 
+// A vector with gaps would be multiplied as a matrix, in one lane.
+
 void mv(const TensorBase& result, const TensorBase& self, const TensorBase& vec) {
-  linear(result, vec, self, {});
+  linear(result, dense(vec, vec.scalar_type()), self, {});
 }
 
 void dot(const TensorBase& result, const TensorBase& self, const TensorBase& tensor) {
-  linear(result, self, tensor, {});
+  linear(result, dense(self, self.scalar_type()), dense(tensor, tensor.scalar_type()), {});
 }
 
 void linear(const TensorBase& result, const TensorBase& input, const TensorBase& weight,

@@ -212,6 +212,10 @@ TEST(ConvolutionAlgorithms, DepthwiseAgreesWithTheDefinition) {
   });
 }
 
+bool onednn_forward(const ConvProblem& p, const ConvForward<float>& operands) {
+  return onednn::forward(p, operands);
+}
+
 /// oneDNN gives only the input's gradient.
 bool onednn_backward(const ConvProblem& p, ConvBackward<float> operands) {
   if (operands.grad_input && !onednn::input_gradient(p, operands)) return false;
@@ -239,7 +243,7 @@ TEST(ConvolutionAlgorithms, OneDnnAgreesWithTheDefinition) {
                              .kernel = {2, 3, 1},
                              .padding = {1, 1, 0}};
   in_both_layouts({strided, depthwise, solid}, [](const Reference& reference) {
-    reference.expect_agreement(onednn::forward, onednn_backward);
+    reference.expect_agreement(onednn_forward, onednn_backward);
   });
 }
 
@@ -249,7 +253,7 @@ TEST(ConvolutionAlgorithms, ThreadsShareOneDnnPrimitives) {
   std::vector<std::jthread> threads(4);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (int i = 0; i < 5; ++i) reference.expect_agreement(onednn::forward, onednn_backward);
+      for (int i = 0; i < 5; ++i) reference.expect_agreement(onednn_forward, onednn_backward);
     });
   }
 }

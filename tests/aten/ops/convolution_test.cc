@@ -108,5 +108,27 @@ TEST(Convolution, ErrorsNameTheArgument) {
                "only to a transposed");
 }
 
+TEST(BFloat16, ConvolutionsRoundOnlyTheirResults) {
+  const auto results = [](torch::Dtype dtype, torch::MemoryFormat format, int64_t stride,
+                          int64_t groups) {
+    torch::manual_seed(0);
+    const auto whole = [&](torch::IntArrayRef sizes) {
+      return torch::randint(-3, 4, sizes, torch::kLong).to(dtype);
+    };
+    const Tensor x = whole({3, 34, 21, 19}).contiguous(format).requires_grad_();
+    const Tensor weight = whole({68, 34 / groups, 3, 3}).requires_grad_();
+    const Tensor y = torch::conv2d(x, weight, whole({68}), stride, 1, 1, groups);
+    y.backward(whole(y.sizes()));
+    return torch::cat({y.flatten(), x.grad().flatten(), weight.grad().flatten()});
+  };
+  for (const auto format : {torch::MemoryFormat::Contiguous, torch::MemoryFormat::ChannelsLast}) {
+    for (const auto& [stride, groups] : {std::pair(1, 1), {2, 1}, {1, 2}, {1, 34}}) {
+      const Tensor exact = results(torch::kDouble, format, stride, groups);
+      EXPECT_TRUE(
+          results(torch::kBFloat16, format, stride, groups).equal(exact.to(torch::kBFloat16)));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace expectations

@@ -81,6 +81,20 @@ TEST(Matmul, ErrorsNameTheShapesAndDtypes) {
   EXPECT_ERROR(torch::linear(matrix, Tensor()), "undefined");
 }
 
+TEST(BFloat16, BatchedProductsRoundOnlyTheirResultInEveryLayout) {
+  const auto layouts = [](int64_t rows, int64_t cols) {
+    const Tensor wide = torch::randint(-8, 9, {3, rows, 2 * cols}, torch::kBFloat16);
+    const Tensor gapped = wide.slice(2, 0, 2 * cols, 2);
+    return std::vector{gapped, gapped.contiguous(), gapped.mT().contiguous().mT(),
+                       gapped[0].mT().contiguous().mT().expand({3, rows, cols})};
+  };
+  for (const Tensor& a : layouts(70, 65)) {
+    for (const Tensor& b : layouts(65, 83)) {
+      EXPECT_TRUE(a.bmm(b).equal(a.to(torch::kDouble).bmm(b.to(torch::kDouble)).to(a.dtype())));
+    }
+  }
+}
+
 }  // namespace
 // These are large enough for the processor's own instructions, and small integers make sums exact.
 TEST(BFloat16, ProductsRoundOnlyTheirResultInEveryLayout) {
