@@ -1,5 +1,9 @@
 // Each kernel plans its walk first, which checks the indices, and only then writes.
 
+#include <cmath>
+#include <functional>
+
+#include "taper/aten/core/visit_dtype.h"
 #include "taper/aten/cpu/copy.h"
 #include "taper/aten/cpu/indexing/kernels.gen.h"
 #include "taper/aten/cpu/indexing/plan.h"
@@ -16,6 +20,22 @@ TensorBase tensor_holding(const Scalar& value, ScalarType dtype) {
   TensorBase tensor = allocate(Spec({}, dtype));
   fill_with(tensor, value);
   return tensor;
+}
+
+/// Copies each plain element that is NaN, or `beats` its indexed one, over that.
+template <class T, class Beats>
+void write_winners(T* indexed, const T* plain, const Walk& walk, Beats beats) {
+  const auto offer = [=](int64_t place, int64_t source) {
+    const compute_t<T> value = plain[source], held = indexed[place];
+    indexed[place] = static_cast<T>(std::isnan(value) ? value : beats(value, held) ? value : held);
+  };
+  for_each_tile(walk, WalkTarget::kIndexed, [&](const WalkTile& tile) {
+    if (!tile.has_whole_rows) return tile.for_each_element(offer);
+    tile.for_each_row([=, count = tile.columns.size](int64_t place, int64_t source) {
+#pragma omp simd
+      for (int64_t i = 0; i < count; ++i) offer(place + i, source + i);
+    });
+  });
 }
 
 }  // namespace
@@ -78,6 +98,18 @@ void scatter_add(const TensorBase& result, const TensorBase& self, int64_t dim,
   const Walk walk = plan_elements("scatter_add", result, dim, index, src);
   start_from(result, self);
   add_indexed(result, src, walk);
+}
+
+void scatter_best(const TensorBase& result, const TensorBase& self, int64_t dim,
+                  const TensorBase& index, const TensorBase& src, bool largest) {
+  const Walk walk = plan_elements("scatter_reduce", result, dim, index, src);
+  start_from(result, self);
+  if (walk.numel() == 0) return;
+  visit_all(self.scalar_type(), "scatter_reduce", [&]<class T>() {
+    T* const indexed = result.data_ptr<T>();
+    if (largest) return write_winners(indexed, src.const_data_ptr<T>(), walk, std::greater());
+    write_winners(indexed, src.const_data_ptr<T>(), walk, std::less());
+  });
 }
 
 void index_integers(const TensorBase& result, const TensorBase& self,

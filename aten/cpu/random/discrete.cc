@@ -118,7 +118,8 @@ void bernoulli_tensor(const TensorBase& out, const TensorBase& /*self*/, const T
     RandomStream stream(generator);
     write_tiles<T>(out, 0, out.numel(), [&](T* tile, int64_t first, int64_t count) {
       stream.fill_units(tile, count);
-      for (int64_t i = 0; i < count; ++i) tile[i] = tile[i] < chances[first + i];
+#pragma omp simd
+      for (int64_t i = 0; i < count; ++i) tile[i] = tile[i] < chances[first + i] ? T{1} : T{0};
     });
   });
 }

@@ -22,11 +22,13 @@ ScalarType scan_type(ScalarType dtype) {
   return isFloatingType(dtype) ? compute_type(dtype) : kLong;
 }
 
+template <class T>
+using Wide = std::conditional_t<std::is_integral_v<T>, T, double>;
+
 // A running result that is wider than its elements.
 template <Scan kScan, class T>
 struct Running {
-  using Fold =
-      scalar_math::RunningFold<kScan, std::conditional_t<std::is_integral_v<T>, T, double>>;
+  using Fold = scalar_math::RunningFold<kScan, Wide<T>>;
 
   T add(T x) { return static_cast<T>(total = Fold::merge(total, x)); }
 
@@ -46,18 +48,39 @@ struct Running<Scan::kSum, double> {
   double sum, lost;
 };
 
-template <Scan kScan, class T>
-void accumulate(T* out, const T* x, const Lines& lines) {
+// The position of the last value that was NaN or no less than any before it.
+template <class T>
+struct Leader {
+  int64_t add(T x) {
+    if (x >= best || std::isnan(x)) {
+      best = x;
+      leader = position;
+    }
+    ++position;
+    return leader;
+  }
+
+  T best = scalar_math::RunningFold<Scan::kMaximum, Wide<T>>::identity();
+  int64_t leader = 0, position = 0;
+};
+
+template <class State, class Out, class T>
+void accumulate(Out* out, const T* x, const Lines& lines) {
   lines.for_each_group(kGroup, kGrain, [&](int64_t first, int64_t count) {
     int64_t at = lines.start(first);
     if (lines.step == 1) {
-      Running<kScan, T> total{};
+      State total{};
       for (int64_t i = at; i < at + lines.length; ++i) out[i] = total.add(x[i]);
       return;
     }
-    Running<kScan, T> totals[kGroup]{};
+    State totals[kGroup]{};
     for (int64_t i = 0; i < lines.length; ++i, at += lines.step) {
-      for (int64_t j = 0; j < count; ++j) out[at + j] = totals[j].add(x[at + j]);
+      // Large buffers are aligned alike, and a load that closely follows a store to a like address
+      // waits for it. So a row's results are stored after all its loads.
+      Out row[kGroup];
+#pragma omp simd
+      for (int64_t j = 0; j < count; ++j) row[j] = totals[j].add(x[at + j]);
+      std::copy_n(row, count, out + at);
     }
   });
 }
@@ -122,18 +145,29 @@ void cumsum(const TensorBase& result, const TensorBase& self, int64_t dim,
   const TensorBase input = dense(result.scalar_type() == kBool ? dense(self, kBool) : self, dtype);
   const StagedOutput out(result, dtype);
   visit_dtype<float, double, int64_t>(dtype, "cumsum", [&]<class T>() {
-    accumulate<Scan::kSum>(out.data<T>(), input.const_data_ptr<T>(), Lines(self.sizes(), dim));
+    accumulate<Running<Scan::kSum, T>>(out.data<T>(), input.const_data_ptr<T>(),
+                                       Lines(self.sizes(), dim));
   });
   out.commit();
+}
+
+void running_leaders(const TensorBase& result, const TensorBase& self, int64_t dim) {
+  if (self.numel() == 0) return;
+  const TensorBase input = dense(self, scan_type(self.scalar_type()));
+  visit_dtype<float, double, int64_t>(input.scalar_type(), "cummax", [&]<class T>() {
+    accumulate<Leader<T>>(result.data_ptr<int64_t>(), input.const_data_ptr<T>(),
+                          Lines(self.sizes(), dim));
+  });
 }
 
 void running_fold(const TensorBase& result, const TensorBase& self, int64_t dim, int scan) {
   if (self.numel() == 0) return;
   const TensorBase input = dense(self, self.scalar_type());
   visit_dtype<float, double, int64_t>(self.scalar_type(), "scan", [&]<class T>() {
-    const auto run = Scan{scan} == Scan::kProduct   ? accumulate<Scan::kProduct, T>
-                     : Scan{scan} == Scan::kMaximum ? accumulate<Scan::kMaximum, T>
-                                                    : accumulate<Scan::kLogSumExp, T>;
+    const auto run = Scan{scan} == Scan::kProduct ? accumulate<Running<Scan::kProduct, T>, T, T>
+                     : Scan{scan} == Scan::kMaximum
+                         ? accumulate<Running<Scan::kMaximum, T>, T, T>
+                         : accumulate<Running<Scan::kLogSumExp, T>, T, T>;
     run(result.data_ptr<T>(), input.const_data_ptr<T>(), Lines(self.sizes(), dim));
   });
 }

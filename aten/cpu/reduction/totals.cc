@@ -102,6 +102,20 @@ void store_fold(const TensorBase& result, const TensorBase& self, DimSet dims, F
   }
 }
 
+// The folds would widen each of these bytes to eight.
+int64_t count_true(const uint8_t* mask, int64_t size) {
+  constexpr int64_t kRun = 240;  // Whole vectors, whose count fits a byte.
+  int64_t count = 0;
+  for (int64_t first = 0; first < size; first += kRun) {
+    const int64_t last = std::min(size, first + kRun);
+    uint8_t in_run = 0;
+#pragma omp simd reduction(+ : in_run)
+    for (int64_t i = first; i < last; ++i) in_run += mask[i] != 0 ? 1 : 0;
+    count += in_run;
+  }
+  return count;
+}
+
 }  // namespace
 
 void sum_dim(const TensorBase& result, const TensorBase& self, OptionalIntArrayRef dim,
@@ -146,6 +160,10 @@ void mean_dim(const TensorBase& result, const TensorBase& self, OptionalIntArray
 }
 
 void count_nonzero_dims(const TensorBase& result, const TensorBase& self, IntArrayRef dim) {
+  if (result.numel() == 1 && self.scalar_type() == kBool && self.is_non_overlapping_and_dense()) {
+    *result.data_ptr<int64_t>() = count_true(static_cast<uint8_t*>(self.data_ptr()), self.numel());
+    return;
+  }
   const Reducer reducer(self, DimSet("count_nonzero", dim, self.dim()));
   reducer.store(result, Folded<double>(reducer, Fold::kCountNonzero).data());
 }

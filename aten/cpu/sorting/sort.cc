@@ -41,7 +41,9 @@ uint64_t key_of(T value) {
     // Magnitudes order as their bits do. Measuring them from the middle makes -0 equal to +0.
     constexpr Bits kMiddle = std::bit_cast<Bits>(Float{-0.0});
     const Bits magnitude = std::bit_cast<Bits>(std::abs(x));
-    return x < 0 ? kMiddle - magnitude : kMiddle + magnitude;
+    // This negates without a branch, which the signs of real data would defeat.
+    const Bits sign = -(std::bit_cast<Bits>(x) / kMiddle);
+    return kMiddle + ((magnitude ^ sign) - sign);
   }
 }
 
@@ -102,7 +104,54 @@ void sort_lines(const char* op, const TensorBase& values, const TensorBase& indi
   });
 }
 
+// Returns the key of this rank, and how many equal ones precede it. It narrows the candidates by a
+// digit at a time, from the top, which has no branch to mispredict and no bad case.
+std::pair<uint64_t, int64_t> select(uint64_t* keys, int64_t count, int64_t rank) {
+  while (true) {
+    uint64_t varying = 0;
+    for (int64_t i = 0; i < count; ++i) varying |= keys[i] ^ keys[0];
+    if (varying == 0) return {keys[0], rank};
+    const int width = std::min(8, static_cast<int>(std::bit_width(static_cast<uint64_t>(count))));
+    const int shift = std::max(0, static_cast<int>(std::bit_width(varying)) - width);
+    const auto digit = [=](uint64_t key) { return key >> shift & ((1 << width) - 1); };
+    int64_t counts[256];
+    std::fill_n(counts, 1 << width, 0);
+    for (int64_t i = 0; i < count; ++i) ++counts[digit(keys[i])];
+    uint64_t chosen = 0;
+    while (rank >= counts[chosen]) rank -= counts[chosen++];
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const uint64_t key = keys[i];
+      keys[kept] = key;
+      kept += digit(key) == chosen ? 1 : 0;
+    }
+    count = kept;
+  }
+}
+
 }  // namespace
+
+void find_ranks(const TensorBase& result, const TensorBase& self, int64_t dim,
+                const TensorBase& ranks) {
+  if (result.numel() == 0) return;
+  const TensorBase input = dense(self, self.scalar_type()), wanted = dense(ranks, kLong);
+  const Lines lines(self.sizes(), dim);
+  parallel_for(0, lines.count, lines.grain(4 * kGrain), [&](int64_t begin, int64_t end) {
+    const Scratch<uint64_t> keys(lines.length), candidates(lines.length);
+    for (int64_t line = begin; line < end; ++line) {
+      visit_storable(self.scalar_type(), "kthvalue", [&]<class T>() {
+        const T* source = input.const_data_ptr<T>() + lines.start(line);
+        for (int64_t i = 0; i < lines.length; ++i) keys[i] = key_of(source[i * lines.step]);
+      });
+      std::copy_n(keys.data(), lines.length, candidates.data());
+      auto [key, ties] =
+          select(candidates.data(), lines.length, wanted.const_data_ptr<int64_t>()[line]);
+      int64_t index = 0;
+      while (keys[index] != key || ties-- > 0) ++index;
+      result.data_ptr<int64_t>()[line] = index;
+    }
+  });
+}
 
 void sort(const TensorBase& values, const TensorBase& indices, const TensorBase& self, int64_t dim,
           bool descending) {

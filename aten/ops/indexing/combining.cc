@@ -89,6 +89,11 @@ Tensor composite::index_reduce(const Tensor& self, int64_t dim, const Tensor& in
 
 Tensor composite::scatter_extreme(const Tensor& self, int64_t dim, const Tensor& index,
                                   const Tensor& src, bool largest, bool include_self) {
+  if (self.is_cpu()) {
+    // Any of the values that reach a place can stand in for the one that takes no part.
+    const Tensor start = include_self ? self : self.scatter(dim, index, src);
+    return internal::scatter_best(start, dim, index, src, largest);
+  }
   // The last write stays, so the winners go last, and NaNs after them.
   const Tensor order = (largest ? src : src.is_floating_point() ? -src : ~src).argsort(dim);
   const Tensor best = self.scatter(dim, index.gather(dim, order), src.gather(dim, order));

@@ -71,4 +71,10 @@ Spec interpolate(const TensorBase& self, IntArrayRef output_size, std::string_vi
   return resized(self, output_size);
 }
 
+Spec locate_maxima(const TensorBase& planes, ArrayRef<TensorBase> windows) {
+  DimVector sizes = {planes.size(0)};
+  for (const TensorBase& positions : windows) sizes.push_back(positions.size(1));
+  return {sizes, kLong};
+}
+
 }  // namespace at::shape

@@ -10,20 +10,16 @@
 namespace at::composite {
 namespace {
 
-// Takes maxima along each pooled dimension in turn. `windows[d]` holds the positions that each of
-// its windows covers, as [channels or 1, windows, taps]. Going from the last dimension to the first
-// finds the first maximum in row-major order. Only the final lookup is differentiated.
-std::tuple<Tensor, Tensor> max_over(const char* op, const Tensor& self,
-                                    const std::vector<Tensor>& windows) {
-  const int64_t rank = std::ssize(windows), leading = self.dim() - rank;
-  const int64_t channels = checked_numel(op, self.sizes().slice(0, leading));
-  DimVector sizes(self.sizes());
-  Tensor best = self.detach(), found;
+// Does what `locate_maxima` does on any device, by taking maxima along each dimension in turn.
+// Going from the last to the first finds the first maximum in row-major order.
+Tensor locate_by_dimension(const char* op, const Tensor& planes, TensorList windows) {
+  const int64_t rank = std::ssize(windows), channels = planes.size(0);
+  DimVector sizes(planes.sizes());
+  Tensor best = planes, found;
   int64_t inner = 1, stride = 1;
   for (int64_t d = rank - 1; d >= 0; --d) {
-    const int64_t length = sizes[leading + d], count = windows[d].size(1),
-                  taps = windows[d].size(2);
-    const int64_t outer = checked_numel(op, self.sizes().slice(leading, d));
+    const int64_t length = sizes[1 + d], count = windows[d].size(1), taps = windows[d].size(2);
+    const int64_t outer = checked_numel(op, planes.sizes().slice(1, d));
     const Tensor covered =
         windows[d].unsqueeze(1).unsqueeze(-1).expand({channels, outer, count, taps, inner});
     const auto by_window = [&](const Tensor& t) {
@@ -34,13 +30,23 @@ std::tuple<Tensor, Tensor> max_over(const char* op, const Tensor& self,
     const Tensor position = covered.gather(3, tap);
     found =
         found.defined() ? by_window(found).gather(3, position).add_(position, stride) : position;
-    sizes[leading + d] = count;
+    sizes[1 + d] = count;
     inner *= count;
     stride *= length;
   }
-  found = found.reshape(sizes);
+  return found.reshape(sizes);
+}
+
+// `windows[d]` holds the positions that each window of a pooled dimension covers, as [channels or
+// 1, windows, taps]. Only the final lookup is differentiated.
+std::tuple<Tensor, Tensor> max_over(const char* op, const Tensor& self, TensorList windows) {
+  const int64_t leading = self.dim() - std::ssize(windows);
+  const Tensor planes = self.detach().flatten(0, leading - 1);
+  const Tensor found = (self.is_cpu() ? internal::locate_maxima(planes, windows)
+                                      : locate_by_dimension(op, planes, windows))
+                           .unflatten(0, self.sizes().slice(0, leading));
   const Tensor values = self.flatten(leading).gather(leading, found.flatten(leading));
-  return {values.reshape(sizes), found};
+  return {values.reshape(found.sizes()), found};
 }
 
 // A window that is shorter than the longest repeats its last position.

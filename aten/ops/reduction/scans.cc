@@ -17,16 +17,22 @@ Tensor scanned(const Tensor& x, int64_t dim, Scan scan) {
   return internal::running_fold(wide, dim, static_cast<int>(scan)).to(x.scalar_type());
 }
 
+/// The last position so far of the largest of `keys`.
+Tensor leaders(const Tensor& keys, int64_t dim) {
+  if (keys.is_cpu() && keys.scalar_type() != kUInt64) return internal::running_leaders(keys, dim);
+  const Tensor leads = (keys == scanned(keys, dim, Scan::kMaximum)) | keys.isnan();
+  DimVector line(keys.dim(), 1);
+  line[dim] = keys.size(dim);
+  const Tensor positions = at::arange(keys.size(dim), keys.options().dtype(kLong)).view(line);
+  return scanned(positions * leads, dim, Scan::kMaximum);
+}
+
 /// The running largest of `keys`, as elements of `self`.
 std::tuple<Tensor, Tensor> running_extreme(const char* op, const Tensor& self, const Tensor& keys,
                                            int64_t dim) {
   dim = wrap_dim(op, dim, self.dim());
   if (self.dim() == 0) return {self.clone(), self.new_zeros({}, kLong)};
-  const Tensor leads = (keys == scanned(keys, dim, Scan::kMaximum)) | keys.isnan();
-  DimVector line(self.dim(), 1);
-  line[dim] = self.size(dim);
-  const Tensor positions = at::arange(self.size(dim), self.options().dtype(kLong)).view(line);
-  Tensor indices = scanned(positions * leads, dim, Scan::kMaximum);
+  Tensor indices = leaders(keys, dim);
   // `gather` saves its indices, and the caller may write to these.
   return {self.gather(dim, indices.clone()), std::move(indices)};
 }

@@ -12,20 +12,25 @@
 namespace at::composite {
 namespace {
 
-/// Picks one element of each line along `dim`. `rank_in` takes the sorted lines and the dimension,
-/// and returns the rank to pick from each, with that dimension kept.
-template <class Rank>
-std::tuple<Tensor, Tensor> by_rank(const char* op, const Tensor& self, int64_t dim, bool keepdim,
-                                   Rank rank_in) {
+/// Picks one element of each line along `dim`. `find_in` takes the lines and the dimension, and
+/// returns the index to pick from each, with that dimension kept.
+template <class Find>
+std::tuple<Tensor, Tensor> picked(const char* op, const Tensor& self, int64_t dim, bool keepdim,
+                                  Find find_in) {
   dim = wrap_dim(op, dim, self.dim());
   const Tensor lines = at::atleast_1d(self);
   TORCH_CHECK_INDEX(lines.size(dim) > 0, op, ": Expected reduction dim ", dim,
                     " to have non-zero size, but got ", self.sizes());
-  const auto [sorted, order] = lines.detach().sort(dim);
-  const Tensor indices = order.gather(dim, rank_in(sorted, dim));
+  const Tensor indices = find_in(lines.detach(), dim);
   const Tensor values = lines.gather(dim, indices);
   if (keepdim && self.dim() > 0) return {values, indices};
   return {values.squeeze(dim), indices.squeeze(dim)};
+}
+
+/// The index in each line of the element that a sort would put at its rank.
+Tensor with_rank(const Tensor& lines, int64_t dim, const Tensor& ranks) {
+  if (lines.is_cpu()) return internal::find_ranks(lines, dim, ranks);
+  return lines.argsort(dim).gather(dim, ranks);
 }
 
 /// Counts the elements of each line that are not NaN. A sort puts them first.
@@ -54,27 +59,30 @@ Tensor run_starts(const Tensor& values, int64_t dim) {
 }
 
 std::tuple<Tensor, Tensor> kthvalue(const Tensor& self, int64_t k, int64_t dim, bool keepdim) {
-  return by_rank("kthvalue", self, dim, keepdim, [&](const Tensor& sorted, int64_t d) {
-    TORCH_CHECK(k >= 1 && k <= sorted.size(d), "kthvalue: selected number k out of range: got ", k,
+  return picked("kthvalue", self, dim, keepdim, [&](const Tensor& lines, int64_t d) {
+    TORCH_CHECK(k >= 1 && k <= lines.size(d), "kthvalue: selected number k out of range: got ", k,
                 " for dimension ", d, " of ", self.sizes());
-    return at::full_like(sorted.narrow(d, 0, 1), k - 1, kLong);
+    return with_rank(lines, d, at::full_like(lines.narrow(d, 0, 1), k - 1, kLong));
   });
 }
 
 std::tuple<Tensor, Tensor> mode(const Tensor& self, int64_t dim, bool keepdim) {
-  return by_rank("mode", self, dim, keepdim, [](const Tensor& sorted, int64_t d) {
+  return picked("mode", self, dim, keepdim, [](const Tensor& lines, int64_t d) {
+    const auto [sorted, order] = lines.sort(d);
     const Tensor runs = run_starts(sorted, d).cumsum(d).sub_(1);
     const Tensor lengths = at::zeros_like(runs).scatter_add_(d, runs, at::ones_like(runs));
-    return lengths.cumsum(d).gather(d, lengths.argmax(d, true)) - 1;
+    return order.gather(d, lengths.cumsum(d).gather(d, lengths.argmax(d, true)) - 1);
   });
 }
 
 std::tuple<Tensor, Tensor> median_along(const char* op, const Tensor& self, int64_t dim,
                                         bool keepdim, Nans nans) {
-  return by_rank(op, self, dim, keepdim, [&](const Tensor& sorted, int64_t d) {
-    const Tensor numbers = count_numbers(sorted, d);
+  return picked(op, self, dim, keepdim, [&](const Tensor& lines, int64_t d) {
+    const Tensor numbers = count_numbers(lines, d);
     const Tensor middle = (numbers - 1).div(2, "trunc");
-    return nans == Nans::kOmit ? middle : at::where(numbers < sorted.size(d), numbers, middle);
+    return with_rank(
+        lines, d,
+        nans == Nans::kOmit ? middle : at::where(numbers < lines.size(d), numbers, middle));
   });
 }
 

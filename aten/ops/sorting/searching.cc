@@ -14,6 +14,11 @@ namespace {
 /// Runs a binary search for all the values at once, each in its own line of `sorted`.
 Tensor count_before(const Tensor& sorted, const Tensor& values, bool right) {
   const int64_t length = sorted.size(-1);
+  const ScalarType dtype = result_type(sorted, values);
+  if (values.is_cpu() && length > 0 && dtype != kUInt64) {
+    const ScalarType wide = isFloatingType(dtype) ? compute_type(dtype) : kLong;
+    return internal::bisect(sorted.to(dtype).to(wide), values.to(dtype).to(wide), right);
+  }
   const Tensor count = values.new_zeros(values.sizes(), kLong);
   for (int64_t left = length; left > 0;) {
     const int64_t step = std::max<int64_t>(left / 2, 1);

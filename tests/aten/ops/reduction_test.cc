@@ -180,5 +180,23 @@ TEST(Reductions, QuantizedResultsAreRefused) {
   EXPECT_ERROR(doubles({}).cumsum(0, torch::kQInt8), "quantize its result");
 }
 
+TEST(Kthvalue, EveryRankIsWhereAStableSortPutsIt) {
+  torch::manual_seed(0);
+  Tensor lines =
+      (torch::randn({4, 300}) * torch::tensor({0.1, 3.0, 1e3, 1e9}).view({4, 1})).round();
+  lines.index_put_({2, torch::indexing::Slice(0, 300, 17)}, NAN);
+  for (const Tensor& x :
+       {lines, lines.to(torch::kDouble) / 3, lines.nan_to_num().to(torch::kLong)}) {
+    const Tensor order = x.argsort();
+    for (int64_t rank = 0; rank < 300; ++rank) {
+      ASSERT_TRUE(std::get<1>(x.t().kthvalue(rank + 1, 0)).equal(order.select(1, rank))) << rank;
+    }
+  }
+}
+
+TEST(CountNonzero, ALongMaskIsCountedExactly) {
+  EXPECT_EQ((torch::arange(100'003) % 1000 != 7).count_nonzero().item<int64_t>(), 100'003 - 100);
+}
+
 }  // namespace
 }  // namespace expectations
