@@ -5,25 +5,29 @@ On a GPU, LibTorch is the one inside the PyTorch of --python, built against by t
 """
 
 import argparse
+import contextlib
 import itertools
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from chart import write_chart
+from costs import describe_machine, share_of_limit
+from libraries import Library, conda_libtorch, install_taper, libtorch_of, output_of
+from sweep import DTYPES, sweep
+
 SIZE_TOLERANCE = 1e-3  # Relative.
 PATTERN_TOLERANCE = 0.02
-GROUPS = ("-DWITH_COMPLEX", "-DWITH_SEQUENCE", "-DWITH_SPARSE")
 CHAIN_LENGTHS = (750_000, 3_000_000)
 HEADING = (
-    "| Workload        | Threads | LibTorch (us) |  Taper (us) | Speed-up "
+    "| Workload        | Threads | LibTorch (us) |  Taper (us) | Speed-up | Of limit "
     "| LibTorch (MiB) | Taper (MiB) | Agree |\n"
-    "|-----------------|--------:|--------------:|------------:|---------:"
+    "|-----------------|--------:|--------------:|------------:|---------:|---------:"
     "|---------------:|------------:|-------|"
 )
 
@@ -44,63 +48,33 @@ class Result:
         )
 
 
-@dataclass(frozen=True)
-class Library:
-    """How to build a program against one of the two libraries, and where the programs go."""
-
-    compiler: list[str]
-    flags: list[str]
-    folder: Path
-
-    def build(self, program: str) -> float:
-        """Compiles and links benchmarks/<program>.cc, and returns the seconds that took."""
-        self.folder.mkdir(exist_ok=True)
-        start = time.perf_counter()
-        source, binary = ROOT / "benchmarks" / f"{program}.cc", self.folder / program
-        output_of(*self.compiler, "-O2", *GROUPS, source, "-o", binary, *self.flags)
-        return time.perf_counter() - start
-
-    def run(self, workload: str, threads: int, seconds: float, device: str) -> Result:
-        """Runs one workload in a process of its own, so that none inherits another's heap."""
-        options = ["--threads", str(threads), "--seconds", str(seconds), "--device", device]
-        command = [str(self.folder / "workloads"), *options, workload]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            assert process.stdout
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-        microseconds, size, pattern = map(float, output.split()[1:])
-        return Result(microseconds, size, pattern, usage.ru_maxrss / 1024)
+def run(library: Library, workload: str, threads: int, options: argparse.Namespace) -> Result:
+    """Runs one workload in a process of its own, so that none inherits another's heap."""
+    flags = {"threads": threads, "seconds": options.seconds, "device": options.device}
+    if options.callers > 1:
+        flags["callers"] = options.callers
+    command = [str(library.folder / options.program), workload]
+    command += [word for name, value in flags.items() for word in (f"--{name}", str(value))]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
+    microseconds, size, pattern = map(float, output.split()[1:])
+    return Result(microseconds, size, pattern, usage.ru_maxrss / 1024)
 
 
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def install_taper(scratch: Path) -> Library:
-    tools = Path(os.environ["TAPER_ENV"]) / "bin"
-    output_of("tools/bazel", "run", "//:install", "--", scratch / "prefix")
-    description = scratch / "prefix/lib/pkgconfig/taper.pc"
-    flags = output_of(tools / "pkg-config", "--cflags", "--libs", description).split()
-    compiler = [str(tools / "x86_64-conda-linux-gnu-g++"), "-std=c++17"]
-    return Library(compiler, flags, scratch / "taper")
-
-
-def libtorch_of(python: str, scratch: Path) -> Library:
-    """The LibTorch inside a Python's PyTorch."""
-    script = "import torch; print(torch.__version__); print(torch.__path__[0])"
-    version, home = output_of(python, "-c", script).splitlines()
-    print(f"LibTorch is that of PyTorch {version}.")
-    includes = [f"-isystem{home}/include", f"-isystem{home}/include/torch/csrc/api/include"]
-    # Nothing refers to the CUDA kernels, which register themselves when libtorch.so loads them.
-    flags = [
-        f"-L{home}/lib",
-        f"-Wl,-rpath,{home}/lib",
-        "-Wl,--no-as-needed,--allow-shlib-undefined",
-    ]
-    libraries = ["-ltorch", "-ltorch_cpu", "-lc10"]
-    return Library(["g++", "-std=c++20", *includes], flags + libraries, scratch / "libtorch")
+@contextlib.contextmanager
+def busy_cores(count: int) -> Iterator[None]:
+    """Keeps `count` processes spinning, as a shared machine's other users would."""
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
 def compare_workload(
@@ -108,17 +82,19 @@ def compare_workload(
 ) -> tuple[float, bool]:
     """Prints one row of the table, and returns the speed-up and whether the results agree."""
     # Taking turns spreads any drift in the machine's speed over both.
-    pairs = [
-        [each.run(workload, threads, options.seconds, options.device) for each in (taper, libtorch)]
-        for _ in range(options.rounds)
-    ]
+    with busy_cores(options.busy):
+        pairs = [
+            [run(each, workload, threads, options) for each in (taper, libtorch)]
+            for _ in range(options.rounds)
+        ]
     ours = statistics.median(result.microseconds for result, _ in pairs)
     theirs = statistics.median(reference.microseconds for _, reference in pairs)
     our_peak, their_peak = (max(pair[i].mebibytes for pair in pairs) for i in (0, 1))
     wrong = [f"NO: {a} against {b}" for a, b in pairs if not a.agrees_with(b)]
+    share = share_of_limit(workload, threads, ours) if options.has_limits else ""
     print(
         f"| {workload:<15} | {threads:>7} | {theirs:>13,.1f} | {ours:>11,.1f} "
-        f"| {theirs / ours:>7.2f}x | {their_peak:>14.0f} | {our_peak:>11.0f} "
+        f"| {theirs / ours:>7.2f}x | {share:>8} | {their_peak:>14.0f} | {our_peak:>11.0f} "
         f"| {wrong[0] if wrong else 'yes':<5} |",
         flush=True,
     )
@@ -153,6 +129,11 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help="thread counts")
     parser.add_argument("--rounds", type=int, default=3, help="turns that each library takes")
     parser.add_argument("--seconds", type=float, default=1.0, help="length of a turn")
+    parser.add_argument("--chart", type=Path, help="an SVG file to draw the speed-ups in")
+    parser.add_argument("--busy", type=int, default=0, help="other processes to keep spinning")
+    parser.add_argument("--models", action="store_true", help="time those of models.cc instead")
+    parser.add_argument("--callers", type=int, default=1, help="threads that train a model each")
+    parser.add_argument("--sweep", choices=DTYPES, help="time every op, or those named, instead")
     parser.add_argument("--chains", action="store_true", help="measure long graphs instead")
     parser.add_argument("--device", default="cpu", help="cpu, cuda or cuda:N")
     parser.add_argument("--python", help="a Python with PyTorch; on a GPU, python3 by default")
@@ -160,43 +141,57 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if options.device != "cpu":
         options.python = options.python or "python3"
-    if options.chains and (options.device != "cpu" or options.built):
-        parser.error("--chains measures host memory, and takes neither --device nor --built")
-    if min(options.rounds, *options.threads) < 1:
-        parser.error("--rounds and --threads must be at least 1")
+    is_local = options.device == "cpu" and not options.built
+    if (options.chains or options.models or options.sweep) and not is_local:
+        parser.error("--chains, --models and --sweep take neither --device nor --built")
+    if min(options.rounds, options.callers, *options.threads) < 1:
+        parser.error("--rounds, --callers and --threads must be at least 1")
+    if options.callers > 1 and not options.models:
+        parser.error("--callers needs --models")
+    options.program = "models" if options.models else "workloads"
+    options.has_limits = is_local and not options.models
     return options
 
 
 def compare(options: argparse.Namespace, scratch: Path) -> bool:
     taper = Library([], [], options.built.resolve()) if options.built else install_taper(scratch)
-    libtorch = Library(["tools/libtorch-cxx"], [], scratch / "libtorch")
-    if options.python:
-        libtorch = libtorch_of(options.python, scratch)
+    libtorch = libtorch_of(options.python, scratch) if options.python else conda_libtorch(scratch)
+    if options.sweep:
+        sweep(taper, libtorch, options.sweep, options.workloads)
+        return True
     if options.chains:
         compare_chains(taper, libtorch)
         return True
     print("Building the workloads against both libraries...", file=sys.stderr)
     if not options.built:
-        taper.build("workloads")
-    known = output_of(taper.folder / "workloads", "--list").split()
+        taper.build(options.program)
+    known = output_of(taper.folder / options.program, "--list").split()
     if unknown := [name for name in options.workloads if name not in known]:
         sys.exit(f"benchmarks/run: no workload is named {unknown[0]}; there are {', '.join(known)}")
-    libtorch.build("workloads")
+    libtorch.build(options.program)
+
+    if options.has_limits:
+        output_of("tools/bazel", "build", "//benchmarks:limits")
+        for threads in options.threads:
+            print(describe_machine(threads))
 
     print(HEADING)
-    rows = [
-        compare_workload(taper, libtorch, workload, threads, options)
+    rows = {
+        (workload, threads): compare_workload(taper, libtorch, workload, threads, options)
         for threads in options.threads
         for workload in options.workloads or known
-    ]
-    print(f"\nGeometric mean: {statistics.geometric_mean(ratio for ratio, _ in rows):.2f}x")
-    if not options.workloads and not options.built:
+    }
+    ratios = {key: ratio for key, (ratio, _) in rows.items()}
+    print(f"\nGeometric mean: {statistics.geometric_mean(ratios.values()):.2f}x")
+    if options.chart:
+        write_chart(options.chart, ratios)
+    if not options.workloads and not options.built and not options.models:
         ours, theirs = taper.build("small_program"), libtorch.build("small_program")
         print(
             f"\nBuilding small_program.cc: LibTorch {theirs:.1f} s, Taper {ours:.1f} s, "
             f"{theirs / ours:.2f}x"
         )
-    return all(agrees for _, agrees in rows)
+    return all(agrees for _, agrees in rows.values())
 
 
 def main() -> None:

@@ -6,7 +6,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from compare import output_of
+from libraries import output_of
 
 TURNS = 9
 

@@ -45,7 +45,7 @@ while read -r name _ path; do
 done < <(env -u LD_LIBRARY_PATH ldd "${programs[@]}" | grep -F "=> $TAPER_ENV/" | sed 's/ (.*//' | sort -u)
 
 cp --recursive --dereference --remove-destination --parents --target-directory="$bundle" \
-  benchmarks/{compare.py,workloads.cc} examples/fashion_mnist_sample tests/examples/*.sh
+  benchmarks/{*.py,workloads.cc} examples/fashion_mnist_sample tests/examples/*.sh
 cp --dereference --remove-destination tools/gpu_bundle/run "$bundle"
 chmod -R u+w "$bundle"
 echo "Wrote $bundle ($(du -sm "$bundle" | cut -f 1) MiB). On a machine with a GPU, start its 'run'."
