@@ -34,6 +34,9 @@ while read -r tag name; do
   if [[ $tag == NEEDED && -e $runtime/$name ]]; then private_libraries+=" -l:$name"; fi
 done < <(@ENVIRONMENT@/bin/x86_64-conda-linux-gnu-objdump --private-headers tree/lib/libtaper.so)
 
+# Projects that were written for LibTorch's separate c10d link it by this path.
+echo 'INPUT(libtaper_distributed.so)' >"$prefix/lib/libc10d.a"
+
 for template in packaging/*.pc.in; do
   sed -e 's/@VERSION@/@RELEASE@/' -e "s/@PRIVATE_LIBRARIES@/$private_libraries/" "$template" \
     >"$prefix/lib/pkgconfig/$(basename "$template" .in)"

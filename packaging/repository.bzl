@@ -34,7 +34,7 @@ def _taper_repository_impl(ctx):
     ctx.symlink(Label("//packaging:taper.BUILD"), "BUILD.bazel")
 
 taper_repository = repository_rule(
-    doc = "Builds and installs the checkout that this file is in. Its target `taper` is the library.",
+    doc = "Builds and installs the checkout that this file is in. Its targets are in taper.BUILD.",
     implementation = _taper_repository_impl,
 )
 

@@ -11,3 +11,9 @@ cc_library(
     includes = ["include"],
     linkopts = ["-pthread"],
 )
+
+cc_library(
+    name = "distributed",
+    srcs = ["lib/libtaper_distributed.so"],
+    deps = [":taper"],
+)

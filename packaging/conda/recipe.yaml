@@ -14,6 +14,9 @@ build:
       BUILDER_HOME: ${{ env.get("HOME") }}
       CUDA_HOME: ${{ env.get("CUDA_HOME", default="") }}
       XDG_CACHE_HOME: ${{ env.get("XDG_CACHE_HOME", default="") }}
+  dynamic_linking:
+    missing_dso_allowlist:
+      - libmpi.so.*
 
 requirements:
   build:
@@ -34,6 +37,8 @@ requirements:
   run_constraints:
     # Its headers have the same paths.
     - libtorch <0a0
+    # Only libtaper_distributed.so needs it.
+    - openmpi >=5.0.11,<6
   # The headers' inline code ties a program to the release that it was built with.
   run_exports:
     - ${{ pin_subpackage("taper", exact=True) }}

@@ -2,6 +2,7 @@
 #
 #   Taper::taper               libtaper.so and the headers
 #   Taper::static              libtaper.a in its place
+#   Taper::distributed         libtaper_distributed.so too, which loads MPI
 #   Taper::precompiled_header  Precompiles <torch/torch.h> for the target that links it
 #
 # With TAPER_PRECOMPILE_HEADER on, the libraries bring the precompiled header along.
@@ -45,6 +46,7 @@ function(_taper_add_targets)
 
   _taper_add_library(Taper::taper SHARED libtaper.so ${common})
   _taper_add_library(Taper::static STATIC libtaper.a ${common} ${dependencies})
+  _taper_add_library(Taper::distributed SHARED libtaper_distributed.so Taper::taper)
 endfunction()
 
 if(NOT TARGET Taper::taper)

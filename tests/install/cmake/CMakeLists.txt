@@ -39,3 +39,10 @@ install(TARGETS shared DESTINATION bin)
 
 add_executable(static $<TARGET_OBJECTS:program>)
 target_link_libraries(static Taper::static)
+
+add_library(on_ranks OBJECT ../on_ranks.cc)
+target_link_libraries(on_ranks PRIVATE Taper::distributed)
+add_executable(distributed $<TARGET_OBJECTS:on_ranks>)
+target_link_libraries(distributed Taper::distributed)
+add_executable(old_c10d $<TARGET_OBJECTS:on_ranks>)
+target_link_libraries(old_c10d ${TORCH_LIBRARIES} "${TORCH_INSTALL_PREFIX}/lib/libc10d.a")

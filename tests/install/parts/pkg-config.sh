@@ -16,6 +16,11 @@ g++ main.o "${static_libs[@]/#-ltaper/-l:libtaper.a}" -o static
 trains ./static
 lacks 'libtaper\.so' ldd static
 
+echo "A distributed program runs on two ranks."
+read -ra distributed < <(flags "$prefix" --cflags --libs taper-distributed)
+g++ -std=c++17 "$root/tests/install/on_ranks.cc" "${distributed[@]}" -o on_ranks
+on_two_ranks "$environment" ./on_ranks
+
 echo "A backend that is built apart can be loaded, and used."
 g++ -std=c++17 -Wall -Wextra -Werror -shared -fPIC -fvisibility=hidden "$root/examples/toy_backend.cc" \
   "${cflags[@]}" "${libs[@]}" -o libtoy_backend.so
@@ -28,6 +33,6 @@ if [[ $nvcc ]]; then
   link_with_cuda custom_kernel.o "${libs[@]}" -o custom_kernel
 fi
 
-echo "Every symbol that the shared library defines has Taper's version."
-nm --dynamic --defined-only "$prefix/lib/libtaper.so" >symbols
+echo "Every symbol that the shared libraries define has Taper's version."
+nm --dynamic --defined-only --print-file-name "$prefix"/lib/*.so >symbols
 if grep -v TAPER_ symbols; then exit 1; fi
