@@ -1,6 +1,7 @@
 #include "taper/aten/core/pool.h"
 
 #include <array>
+#include <memory>
 #include <new>
 #include <utility>
 
@@ -29,16 +30,18 @@ using FreeLists = std::array<FreeList, kMaxBytes / kStep + 1>;
 
 class ThreadLists {
  public:
-  ThreadLists() { lists = &lists_; }
+  ThreadLists() { lists = lists_.get(); }
   ~ThreadLists() {
     lists = nullptr;
-    for (FreeList& list : lists_) {
+    for (FreeList& list : *lists_) {
       while (list.head) ::operator delete(std::exchange(list.head, list.head->next));
     }
   }
 
  private:
-  FreeLists lists_;
+  // Initial-exec variables make `dlopen` fit all of the library's thread-local data into a reserve
+  // of about 1.6 KiB, which other libraries share.
+  std::unique_ptr<FreeLists> lists_ = std::make_unique<FreeLists>();
 };
 
 // Runs at most once per thread, so blocks freed during a thread's exit go straight to the system.

@@ -2,6 +2,7 @@
 
 import pathlib
 import re
+import subprocess
 import weakref
 
 import casters
@@ -142,6 +143,13 @@ class Processes(harness.TestCase):
         """
         self.assert_prints(code.format("taper, torch"), "2.0 2.0")
         self.assertIn("RTLD_GLOBAL", harness.run_python(code.format("torch, taper")).stderr)
+
+    def test_the_library_leaves_room_in_the_loaders_reserve(self):
+        """`dlopen` puts its thread-local data among 1.6 KiB that every library draws on."""
+        library = pathlib.Path(taper.__file__).parent / "lib/libtaper.so"
+        segments = subprocess.check_output(["readelf", "--segments", "--wide", library], text=True)
+        size = re.search(r"^ +TLS(?: +\S+){4} +(\S+)", segments, re.MULTILINE)[1]
+        self.assertLess(int(size, 16), 768)
 
     def test_libraries_that_are_already_loaded_do_not_matter(self):
         """The system's libstdc++ may be older than Taper's, and NumPy from PyPI loads it."""
