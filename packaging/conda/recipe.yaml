@@ -13,10 +13,13 @@ build:
     env:
       BUILDER_HOME: ${{ env.get("HOME") }}
       CUDA_HOME: ${{ env.get("CUDA_HOME", default="") }}
+      CUDNN_HOME: ${{ env.get("CUDNN_HOME", default="") }}
+      TAPER_CUDA: ${{ env.get("TAPER_CUDA", default="") }}
       XDG_CACHE_HOME: ${{ env.get("XDG_CACHE_HOME", default="") }}
   dynamic_linking:
+    # These come from __glibc, _openmp_mutex and the optional openmpi.
     missing_dso_allowlist:
-      - libmpi.so.*
+      - "**/{ld-linux-x86-64,libc,libgomp,libm,libmpi}.so.*"
 
 requirements:
   build:
