@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 
 #include "taper/aten/core/parallel.h"
 #include "taper/aten/cpu/copy.h"
@@ -76,12 +78,20 @@ class Block {
     first_ = index * kBlockQueries;
     queries_ = std::min(kBlockQueries, p.queries() - first_);
     keys_ = p.is_causal ? std::min(p.keys(), first_ + queries_) : p.keys();
-    gemm<T>({.c = scores(scores_),
-             .a = key_rows(p.key),
-             .b = transpose(query_rows(p.query)),
-             .addend = head_of<T>(p.bias, sample, head).block(first_, 0, queries_, keys_).t(),
-             .alpha = static_cast<T>(p.scale)});
+    // Scaling first keeps a product from overflowing where its score fits.
+    const Matrix<T> columns = transpose(query_rows(p.query));
+    const auto scale = static_cast<T>(p.scale);
+    for (int64_t row = 0; row < columns.rows; ++row) {
+      T* const values = &columns(row, 0);
+#pragma omp simd
+      for (int64_t query = 0; query < columns.cols; ++query) values[query] *= scale;
+    }
+    const Matrix<T> bias = head_of<T>(p.bias, sample, head).block(first_, 0, queries_, keys_);
+    gemm<T>({.c = scores(scores_), .a = key_rows(p.key), .b = columns, .addend = bias.t()});
     normalize(weights(), drops);
+    for (int64_t query = 0; query < queries_; ++query) {
+      if (is_blind_[query] && !hides_all(bias, query)) mark_undefined(query);
+    }
   }
 
   /// Writes the block's rows of the result.
@@ -147,6 +157,20 @@ class Block {
     const Matrix<T> columns{transposed_.data(), rows.cols, rows.rows, stride_, 1};
     copy_matrix<T>(columns, rows.t());
     return columns;
+  }
+
+  bool hides_all(const Matrix<T>& bias, int64_t query) const {
+    const int64_t seen = problem_.is_causal ? std::min(keys_, first_ + query + 1) : keys_;
+    for (int64_t key = 0; key < seen; ++key) {
+      if (!bias.data || bias(query, key) != -std::numeric_limits<T>::infinity()) return false;
+    }
+    return true;
+  }
+
+  /// Scores that are all -inf without being masked have overflowed, which must show.
+  void mark_undefined(int64_t query) {
+    is_blind_[query] = false;
+    for (int64_t key = 0; key < keys_; ++key) scores(scores_)(key, query) = NAN;
   }
 
   /// Weights of zero would still pass on an infinity, as NaN.

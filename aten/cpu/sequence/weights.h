@@ -24,7 +24,7 @@ struct Weights {
   /// The codes of the block's queries and of all keys, or null without dropout.
   const int32_t *query_codes, *key_codes;
   AttentionDropout dropout;
-  /// Receives, for each query, whether it sees no key. It has room for `kBlockQueries`.
+  /// Receives, for each query, whether its scores are all -inf. It has room for `kBlockQueries`.
   bool* is_blind;
 };
 

@@ -196,11 +196,16 @@ Tensor attend_by_primitive(const Problem& problem) {
     return in_four_dims(op, broadcasts ? memory : memory.repeat_interleave(groups / count, -3),
                         batch, groups);
   };
-  const Tensor queries = in_four_dims(op, query, batch, heads);
+  // The caller may write to the query and the mask before backward, as in `x += attention(x, ...)`.
+  const bool records = GradMode::is_enabled() && (query.requires_grad() || key.requires_grad() ||
+                                                  value.requires_grad() || masking.requires_grad());
+  const Tensor queries = in_four_dims(op, records ? query.clone() : query, batch, heads);
   const bool fuses = suits_fused_kernel(problem);
   Tensor bias = masking, blind;
   if (fuses && bias.defined()) {
     std::tie(bias, blind) = leveled(bias, how.is_causal, query.scalar_type());
+  } else if (records && bias.defined() && bias.is_alias_of(how.mask)) {
+    bias = bias.clone();
   }
   if (bias.defined()) bias = in_four_dims(op, bias, batch, head_count(bias));
 
@@ -212,8 +217,7 @@ Tensor attend_by_primitive(const Problem& problem) {
     query_codes = codes.slice(0, 0, count).view(queries.sizes().slice(0, 3));
     key_codes = codes.slice(0, count);
   }
-  const bool keeps = fuses && GradMode::is_enabled() &&
-                     (query.requires_grad() || key.requires_grad() || value.requires_grad());
+  const bool keeps = fuses && records;
   Tensor mixed =
       std::get<0>(at::internal::attention(queries, grouped(key), grouped(value), bias, query_codes,
                                           key_codes, how.dropout, how.is_causal, scale, keeps));

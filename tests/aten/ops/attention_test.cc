@@ -87,5 +87,21 @@ TEST(Attention, BackwardDropsWhatForwardDropped) {
   }
 }
 
+TEST(Attention, QueryAndMaskMayBeWrittenBeforeBackward) {
+  const Tensor memory = random_leaf({9, 4}), x = random_leaf({9, 4});
+  const Tensor mask = torch::randn({9, 9}, torch::kDouble);
+  const Tensor expected = slope_of(x + scaled_dot_product_attention(x, memory, memory, mask), x);
+  Tensor sum = x.clone();
+  sum += scaled_dot_product_attention(sum, memory, memory, mask);
+  mask.zero_();
+  EXPECT_TRUE(slope_of(sum, x, false).allclose(expected));
+}
+
+TEST(Attention, OverflowsOnlyWhereTheScoresDo) {
+  const Tensor huge = torch::full({2, 64}, 3e18), ones = torch::ones({2, 1});
+  EXPECT_EQ(elements(scaled_dot_product_attention(huge, huge, ones)), Doubles(2, 1));
+  EXPECT_TRUE(scaled_dot_product_attention(huge * 9, -huge, ones).isnan().all().item<bool>());
+}
+
 }  // namespace
 }  // namespace expectations
