@@ -66,7 +66,8 @@ void check_alike(c10d::ProcessGroup& group, const std::vector<std::string>& line
   }
 }
 
-void broadcast_all(c10d::ProcessGroup& group, TensorList tensors, const std::string& label) {
+void broadcast_all(c10d::ProcessGroup& group, TensorList tensors, const std::string& label,
+                   function_ref<bool(size_t)> is_written) {
   const bool is_root = group.getRank() == 0;
   for (const std::vector<size_t>& list : split_by_size(tensors, kBroadcastBytes, kBroadcastBytes)) {
     std::vector<Tensor> members;
@@ -74,7 +75,10 @@ void broadcast_all(c10d::ProcessGroup& group, TensorList tensors, const std::str
     const Bucket bucket(members);
     for (size_t i = 0; is_root && i < members.size(); ++i) bucket.slot(i).copy_(members[i]);
     group.broadcast({bucket.buffer()}, {.label = label})->wait();
-    for (size_t i = 0; !is_root && i < members.size(); ++i) members[i].copy_(bucket.slot(i));
+    for (size_t i = 0; !is_root && i < members.size(); ++i) {
+      const bool compares = members[i].is_cpu() || !is_written(list[i]);
+      if (!compares || !members[i].equal(bucket.slot(i))) members[i].copy_(bucket.slot(i));
+    }
   }
 }
 

@@ -29,7 +29,8 @@ enum Note : int {
 
 std::string describe(const char* kind, const std::string& name, const Tensor& tensor) {
   return str(kind, " '", name, "' (", tensor.scalar_type(), tensor.sizes(), " on ",
-             tensor.device().type(), tensor.is_encoded() ? ", not strided)" : ")");
+             tensor.device().type(), tensor.is_encoded() ? ", not strided" : "",
+             tensor.is_inference() ? ", for inference)" : ")");
 }
 
 // Knowing these spares the first step a dense bucket of a whole table.
@@ -89,7 +90,10 @@ void Reducer::check_ranks_alike() const {
   const auto add = [&](const char* kind, const std::string& name, const Tensor& tensor) {
     lines.push_back(describe(kind, name, tensor));
     const bool is_elsewhere = !tensor.is_cpu() && tensor.device() != group_->device();
-    if (is_elsewhere || tensor.is_encoded() || has_internal_overlap(tensor)) refused = lines.back();
+    if (is_elsewhere || tensor.is_encoded() || tensor.is_inference() ||
+        has_internal_overlap(tensor)) {
+      refused = lines.back();
+    }
   };
   for (const Parameter& each : parameters_) {
     const char* const kind = each.has_been_sparse ? "the sparse parameter" : "the parameter";
@@ -99,9 +103,10 @@ void Reducer::check_ranks_alike() const {
     for (const auto& item : module_->named_buffers()) add("the buffer", item.key(), item.value());
   }
   check_alike(*group_, lines);
-  TORCH_CHECK(refused.empty(), "DistributedDataParallel: ", refused,
-              " must be strided, not expanded, and on the group's device, ", group_->device(),
-              "; broadcast_buffers(false) leaves buffers out");
+  TORCH_CHECK(
+      refused.empty(), "DistributedDataParallel: ", refused,
+      " must be strided, not expanded, made outside InferenceMode, and on the group's device, ",
+      group_->device(), "; broadcast_buffers(false) leaves buffers out");
 }
 
 void Reducer::check_same_parameters() const {
@@ -118,7 +123,7 @@ void Reducer::broadcast_state() {
   check_ranks_alike();
   std::vector<Tensor> state = buffers();
   for (const Parameter& each : parameters_) state.push_back(each.tensor);
-  broadcast_all(*group_, state, "the state of " + name_);
+  broadcast_all(*group_, state, "the state of " + name_, [](size_t) { return true; });
   remember_versions(buffers());
   plan();
 }
@@ -292,15 +297,10 @@ void Reducer::average(Parameter& parameter, int notes) {
   }
 }
 
-// A graph that has yet to run backward may have saved a buffer, such as a mask. Unless some rank
-// has written to that, it must not look modified. It is still sent, since a write through `data()`
-// leaves no trace.
+// Every buffer is sent, since a write through `data()` leaves no trace.
 void Reducer::share_buffers(TensorList buffers, const int* notes) {
-  std::vector<Tensor> targets;
-  for (const Tensor& buffer : buffers) {
-    targets.push_back(*notes++ & kIsWritten ? buffer : buffer.variable_data());
-  }
-  broadcast_all(*group_, targets, "the buffers of " + name_);
+  broadcast_all(*group_, buffers, "the buffers of " + name_,
+                [&](size_t i) { return (notes[i] & kIsWritten) != 0; });
   remember_versions(buffers);
 }
 

@@ -83,6 +83,21 @@ TEST_F(Replicas, BuffersFollowRankZeroAndSpareAWaitingGraph) {
   expect_same_state(*model, *plain, 0);
 }
 
+TEST_F(CpuReplicas, ASavedBufferCountsAsModifiedJustWhereSharingChangesIt) {
+  const auto net = make<WithBuffers>(rank);
+  auto model = wrap(net);
+  const auto second_backward = [&] {
+    const Tensor loss = model(batch(rank)).sum();
+    loss.backward({}, /*retain_graph=*/true);
+    const auto alone = model->no_sync();
+    return error_of([&] { loss.backward(); });
+  };
+  net->mask.fill_(2);
+  EXPECT_THAT(second_backward(), testing::Not(HasSubstr("modified")));
+  net->mask.data().fill_(rank);
+  EXPECT_EQ(second_backward().find("modified") != std::string::npos, rank != 0);
+}
+
 TEST_F(CpuReplicas, BuffersMayStayOnTheirRanks) {
   DistributedDataParallel model(make<WithBuffers>(rank), group,
                                 DistributedDataParallelOptions().broadcast_buffers(false));
@@ -149,6 +164,12 @@ TEST_F(CpuReplicas, WhatCannotBeReplicatedIsRefused) {
   const auto no_room = DistributedDataParallelOptions().bucket_cap_mb(0);
   EXPECT_THAT(error_of([&] { DistributedDataParallel(module, group, no_room); }),
               HasSubstr("must be positive"));
+  const auto cached = make<Routed>(rank);
+  {
+    const torch::InferenceMode inference;
+    cached->register_buffer("cache", torch::ones({2}));
+  }
+  EXPECT_THAT(error_of([&] { wrap(cached); }), HasSubstr("'cache'"));
   module->register_buffer("graph", torch::eye(2).to_sparse());
   EXPECT_THAT(error_of([&] { wrap(module); }), HasSubstr("'graph'"));
 }
