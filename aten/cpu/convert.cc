@@ -121,9 +121,17 @@ void move_run(T* dst, int64_t dst_stride, const T* src, int64_t src_stride, int6
     std::memcpy(&value, src, sizeof(T));
     return fill_run(dst, dst_stride, value, n);
   }
+  int64_t i = 0;
+  if (dst_stride == 1 && src_stride == 2) {
+    // One part of complex numbers has these strides. The last element may have no partner to read.
+    const hn::ScalableTag<T> tag;
+    for (const int64_t lanes = hn::Lanes(tag); i + lanes < n; i += lanes) {
+      const auto low = hn::LoadU(tag, src + 2 * i), high = hn::LoadU(tag, src + 2 * i + lanes);
+      hn::StoreU(hn::ConcatEven(tag, high, low), tag, dst + i);
+    }
+  }
 #pragma GCC unroll 4
-  for (int64_t i = 0; i < n; ++i)
-    std::memmove(dst + i * dst_stride, src + i * src_stride, sizeof(T));
+  for (; i < n; ++i) std::memmove(dst + i * dst_stride, src + i * src_stride, sizeof(T));
 }
 
 void cast_in_two_steps(void* dst, ScalarType dst_type, int64_t dst_stride, ScalarType middle_type,

@@ -198,5 +198,20 @@ TEST(CountNonzero, ALongMaskIsCountedExactly) {
   EXPECT_EQ((torch::arange(100'003) % 1000 != 7).count_nonzero().item<int64_t>(), 100'003 - 100);
 }
 
+TEST(Extremes, TheFirstNanWinsOrElseTheFirstOfEquals) {
+  for (const torch::Dtype dtype : {torch::kFloat, torch::kDouble}) {
+    for (const double planted : {7.0, double{NAN}}) {
+      // Each line has its first winner at its own position, and a second one at its end.
+      const Tensor lines = torch::zeros({37, 38}, dtype);
+      lines.fill_diagonal_(planted).select(1, -1).fill_(planted);
+      const Tensor positions = torch::arange(37);
+      EXPECT_TRUE(lines.argmax(1).equal(positions));
+      EXPECT_TRUE((-lines).argmin(1).equal(positions));
+      EXPECT_TRUE(lines.t().contiguous().argmax(0).equal(positions));
+      EXPECT_TRUE((-lines).t().contiguous().argmin(0).equal(positions));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace expectations
