@@ -49,7 +49,7 @@ def emit(families: list[Family]) -> str:
 
 def _devices(ops: Iterable[Op]) -> list[str]:
     """Those that have all the kernels of these ops."""
-    kernels = [op for op in ops if op.has_kernel]
+    kernels = [op for op in ops if op.has_kernel and not op.cpu_shortcut]
     return [d.upper() for d in ("cpu", "cuda") if all(op.has_kernel_on(d) for op in kernels)]
 
 

@@ -63,6 +63,7 @@ class Op:
     takes: list[str] = field(default_factory=list)
     holomorphic: bool = True
     cpu_only: bool = False
+    cpu_shortcut: bool = False
     shares: bool = False
     addend: str | None = None
     any_device: list[str] = field(default_factory=list)
@@ -144,7 +145,7 @@ class Op:
         return self.holomorphic and bool(lowering and (lowering.is_as_is or lowering.keeps_node))
 
     def has_kernel_on(self, backend: str) -> bool:
-        return self.has_kernel and (backend == "cpu" or not self.cpu_only)
+        return self.has_kernel and (backend == "cpu" or not (self.cpu_only or self.cpu_shortcut))
 
     @property
     def mask_bits(self) -> str:
