@@ -32,6 +32,7 @@ class Crowding {
   int team_size(int threads, Clock::time_point now) {
     if (halvings_ > 0 && now >= next_try_) {
       --halvings_;
+      next_try_ = now + pause_;
       balance_ = {};
     }
     return std::max(threads >> halvings_, 1);
@@ -41,7 +42,8 @@ class Crowding {
     balance_ = std::min(balance_ + saved, kMostCredit);
     if (balance_ > -kMostDebt || is_forbidden()) return;
     ++halvings_;
-    next_try_ = now + std::min(-balance_ * kPatience, kLongestPause);
+    pause_ = std::min(-balance_ * kPatience, kLongestPause);
+    next_try_ = now + pause_;
     balance_ = {};
   }
 
@@ -59,7 +61,7 @@ class Crowding {
   }
 
   int halvings_ = 0;
-  Clock::duration balance_{};
+  Clock::duration balance_{}, pause_{};
   Clock::time_point next_try_;
 };
 

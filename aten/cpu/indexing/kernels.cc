@@ -105,7 +105,7 @@ void scatter_best(const TensorBase& result, const TensorBase& self, int64_t dim,
   const Walk walk = plan_elements("scatter_reduce", result, dim, index, src);
   start_from(result, self);
   if (walk.numel() == 0) return;
-  visit_all(self.scalar_type(), "scatter_reduce", [&]<class T>() {
+  visit_storable(self.scalar_type(), "scatter_reduce", [&]<class T>() {
     T* const indexed = result.data_ptr<T>();
     if (largest) return write_winners(indexed, src.const_data_ptr<T>(), walk, std::greater());
     write_winners(indexed, src.const_data_ptr<T>(), walk, std::less());

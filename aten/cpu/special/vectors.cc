@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <limits>
 #include <numbers>
 
@@ -117,26 +118,35 @@ HWY_INLINE V log_gamma_slope(V x) {
   return where(x > 0, value, kBeyond);
 }
 
-/// The power series of a modified Bessel function (10.25.2).
+/// A modified Bessel function, by its power series (10.25.2) and its asymptotic one (10.40.1).
 class BesselI {
  public:
   explicit BesselI(int order) : order_(std::abs(order)) {
-    for (int k = 1; k <= order_; ++k) terms_[0] /= k;
-    for (int k = 1; k < kTerms; ++k) terms_[k] = terms_[k - 1] / (k * (k + order_));
+    for (int k = 1; k <= order_; ++k) near_[0] /= k;
+    for (int k = 1; k < std::ssize(near_); ++k) near_[k] = near_[k - 1] / (k * (k + order_));
+    for (int k = 1; k < std::ssize(far_); ++k) {
+      far_[k] = far_[k - 1] * ((2 * k - 1) * (2 * k - 1) - 4.0 * order * order) / (8 * k);
+    }
   }
 
-  HWY_NOINLINE V operator()(V x) const {
-    V value = polynomial(terms_, 0.25 * x * x);
+  HWY_NOINLINE V plain(V x) const {
+    V value = polynomial(near_, 0.25 * x * x);
     for (int k = 0; k < order_; ++k) value *= 0.5 * x;
     return where(abs(x) <= kReach, value, kBeyond);
   }
 
+  /// Times exp(-|x|).
+  HWY_NOINLINE V scaled(V x) const {
+    const V size = abs(x), far = polynomial(far_, 1 / size) / sqrt(2 * std::numbers::pi * size);
+    return where(size <= kReach, plain(x) * exp(-size),
+                 order_ % 2 == 0 ? far : where(x < 0, -far, far));
+  }
+
  private:
-  static constexpr int kTerms = 42;
   static constexpr double kReach = 25;
 
   int order_;
-  double terms_[kTerms] = {1};
+  double near_[42] = {1}, far_[24] = {1};
 };
 
 void evaluate(Special function, int order, bool in_full, double* results, const double* arguments,
@@ -166,9 +176,9 @@ void evaluate(Special function, int order, bool in_full, double* results, const 
       if (order == 1) return map([](V x) HWY_ATTR { return log_gamma_slope<2>(x); });
       break;
     case Special::kBesselI:
-      return map(BesselI(order));
+      return map([bessel = BesselI(order)](V x) HWY_ATTR { return bessel.plain(x); });
     case Special::kScaledBesselI:
-      return map([series = BesselI(order)](V x) HWY_ATTR { return series(x) * exp(-abs(x)); });
+      return map([bessel = BesselI(order)](V x) HWY_ATTR { return bessel.scaled(x); });
     case Special::kSineOverX:
       if (order == 0) return map([](V x) HWY_ATTR { return sin(x) / x; });
       break;

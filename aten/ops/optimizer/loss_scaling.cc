@@ -25,7 +25,7 @@ void unscale(TensorList self, const Tensor& found_inf, const Tensor& inv_scale) 
   }
   // An outside backend need not have the fused kernel.
   const auto fits = [&](const Tensor& tensor) {
-    return tensor.device() == found.device() && !tensor.is_encoded();
+    return tensor.device() == found.device() && !tensor.is_encoded() && !tensor.is_neg();
   };
   if ((found.is_cpu() || found.is_cuda()) && found.scalar_type() == kFloat &&
       factor.scalar_type() == kFloat && fits(factor) && std::ranges::all_of(self, fits)) {
