@@ -19,15 +19,16 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 
 def write_chart(path: Path, ratios: dict[tuple[str, int], float]) -> None:
     """Draws a group of bars for each workload, with one bar for each thread count."""
-    workloads, counts = (list(dict.fromkeys(column)) for column in zip(*ratios, strict=True))
+    workloads = list(dict.fromkeys(workload for workload, _ in ratios))
+    counts = list(dict.fromkeys(threads for _, threads in ratios))
     pitch = len(counts) * BAR + GAP
     bottom, top_ratio = TOP + len(workloads) * pitch, math.ceil(max(ratios.values()))
     unit = WIDTH / top_ratio
 
     shapes = [text(LEFT, 20, "LibTorch's time over Taper's", size=15)]
-    for ratio in range(1, top_ratio + 1):
-        shapes.append(box(LEFT + ratio * unit, TOP - 4, 1, bottom - TOP + 4, "#ddd"))
-        shapes.append(text(LEFT + ratio * unit, bottom + 14, f"{ratio}x", "middle"))
+    for tick in range(1, top_ratio + 1):
+        shapes.append(box(LEFT + tick * unit, TOP - 4, 1, bottom - TOP + 4, "#ddd"))
+        shapes.append(text(LEFT + tick * unit, bottom + 14, f"{tick}x", "middle"))
     for row, workload in enumerate(workloads):
         shapes.append(text(LEFT - 8, TOP + row * pitch + pitch / 2, workload, "end"))
     for series, threads in enumerate(counts):

@@ -12,6 +12,7 @@ from libraries import ROOT, Library, output_of
 
 DTYPES = ("float32", "float64", "bfloat16")
 FLOOR = 0.7
+ROUNDS, LINES_PER_TURN = 2, 60
 HARNESS = [f"tests/samples/{name}.cc" for name in ("input", "sample", "snapshot", "trial")]
 
 
@@ -68,6 +69,21 @@ def ratios_of(ours: Times, theirs: Times) -> Times:
     return {point: theirs[point] / ours[point] for point in ours if point in theirs}
 
 
+def measure_both(programs: list[Path], dtype: str, plan: list[str]) -> tuple[Times, Times]:
+    """The libraries take turns, so that both meet the machine in one mood, and keep their best."""
+    ours: Times = {}
+    theirs: Times = {}
+    for _ in range(ROUNDS):
+        for first in range(0, len(plan), LINES_PER_TURN):
+            for program, times in zip(programs, (ours, theirs), strict=True):
+                turn = measure(program, dtype, plan[first : first + LINES_PER_TURN])
+                times |= {point: min(time, times.get(point, time)) for point, time in turn.items()}
+        # Only what lags is timed again.
+        lagging = {(p.row, p.size) for p, ratio in ratios_of(ours, theirs).items() if ratio < FLOOR}
+        plan = [line for line in plan if (line.split()[0], line.split()[2]) in lagging]
+    return ours, theirs
+
+
 def report(ours: Times, theirs: Times) -> None:
     ratios = ratios_of(ours, theirs)
     groups = collections.defaultdict(list)
@@ -101,12 +117,4 @@ def sweep(taper: Library, libtorch: Library, dtype: str, ops: list[str]) -> None
     plan = output_of(programs[0], "plan", dtype, *ops).splitlines(keepends=True)
     if unknown := set(ops) - {line.split()[1] for line in plan}:
         sys.exit(f"benchmarks/run: no row of the samples starts with the op {min(unknown)}")
-    ours, theirs = (measure(program, dtype, plan) for program in programs)
-
-    # What lags is timed again, in case the machine was busy, and each library keeps its best.
-    lagging = {(p.row, p.size) for p, ratio in ratios_of(ours, theirs).items() if ratio < FLOOR}
-    again = [line for line in plan if (line.split()[0], line.split()[2]) in lagging]
-    for program, times in zip(programs, (ours, theirs), strict=True):
-        for point, time in measure(program, dtype, again).items():
-            times[point] = min(time, times.get(point, time))
-    report(ours, theirs)
+    report(*measure_both(programs, dtype, plan))

@@ -1,6 +1,6 @@
 // Times every op of the tests' samples, for sweep.py. One source serves Taper and LibTorch.
 //
-//   sweep plan DTYPE [OP...]   Prints a line for each row and size: "ROW SIZE [SIZES]...".
+//   sweep plan DTYPE [OP...]   Prints a line for each row and size: its place and shapes.
 //   sweep time DTYPE           Reads such lines, and prints the microseconds of each in each
 //   layout.
 #include <sys/wait.h>
@@ -9,10 +9,13 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <iostream>
 #include <map>
+#include <set>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "taper/benchmarks/sweep/sizes.h"
@@ -20,8 +23,8 @@
 namespace samples {
 namespace {
 
-// An op's first rows differ in what matters most, such as the dimension that it reduces.
-constexpr int kRowsPerOp = 2;
+// The first rows of an op in a file differ in what matters most, such as the dimension to reduce.
+constexpr int kRowsPerFile = 2;
 
 /// The rows with sizes of their own, and then the tests'.
 std::vector<const Sample*> all_rows() {
@@ -40,15 +43,25 @@ ScalarType dtype_for(const Sample& row, ScalarType wanted) {
   return trials.at(0).dtype();
 }
 
-/// The least time of a few calls, which ignores what else the machine is doing.
+using Microseconds = std::chrono::duration<double, std::micro>;
+
+Microseconds processor_time() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
+}
+
+/// The least time of a few calls. The wall's clock is the quicker to read, and the processor's
+/// leaves out the turns of other processes, so a call takes whichever of the two is less.
 double microseconds_of(c10::function_ref<void()> call) {
-  using Microseconds = std::chrono::duration<double, std::micro>;
   constexpr Microseconds kBudget(2000);
   Microseconds best = Microseconds::max(), spent(0);
-  for (int calls = 0; calls < 4 || spent < kBudget; ++calls) {
+  for (int calls = 0; calls < 3 || spent < kBudget; ++calls) {
+    const Microseconds used = processor_time();
     const auto start = std::chrono::steady_clock::now();
     call();
-    const Microseconds took = std::chrono::steady_clock::now() - start;
+    const Microseconds passed = std::chrono::steady_clock::now() - start;
+    const Microseconds took = std::min(passed, processor_time() - used);
     best = std::min(best, took);
     if (calls > 0) spent += took;
   }
@@ -104,16 +117,21 @@ void in_isolation(c10::function_ref<void()> job) {
 
 void plan(ScalarType dtype, const std::vector<std::string>& ops) {
   const std::vector<const Sample*> rows = all_rows();
-  std::map<std::string, int> taken;
+  std::map<std::pair<std::string, std::string>, int> taken;
+  std::set<std::string> sized;
   for (size_t index = 0; index < rows.size(); ++index) {
     const Sample& row = *rows[index];
+    const std::string& op = row.ids[0];
+    if (!ops.empty() && std::ranges::count(ops, op) == 0) continue;
     const bool is_sized = index < sized_rows().size();
-    if (!ops.empty() && std::ranges::count(ops, row.ids[0]) == 0) continue;
-    if (!is_sized && taken[row.ids[0]] >= kRowsPerOp) continue;
-    taken[row.ids[0]] += is_sized ? kRowsPerOp : 1;
+    if (is_sized) {
+      sized.insert(op);
+    } else if (sized.contains(op) || ++taken[{op, row.location.file_name()}] > kRowsPerFile) {
+      continue;
+    }
     in_isolation([&] {
       const auto print = [&](size_t size, size_t source, const Case& inputs) {
-        std::cout << index << ' ' << row.ids[0] << ' ' << kSizeNames[size] << ' ' << source;
+        std::cout << index << ' ' << op << ' ' << kSizeNames[size] << ' ' << source;
         for (const Input& input : inputs.inputs) {
           std::cout << ' ' << input.sizes().size();
           for (int64_t length : input.sizes()) std::cout << ' ' << length;

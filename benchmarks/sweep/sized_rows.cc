@@ -77,6 +77,10 @@ void add_windows(Table& t) {
   add_window("upsample_bilinear2d", 2,
              CALL(torch::upsample_bilinear2d(x[0], {2 * x[0].size(2), 2 * x[0].size(3)}, false)));
   add_window("im2col", 2, CALL(torch::im2col(x[0], {3, 3}, {1, 1}, {1, 1}, {1, 1})));
+  const auto warped = [](Images i) {
+    return Inputs{i.with_dims(2), between(-1, 1, {i.batch, i.side, i.side, 2})};
+  };
+  add(t, "grid_sampler", kImages, warped, CALL(torch::grid_sampler(x[0], x[1], 0, 0, false)));
   add_window("pixel_shuffle", 2, CALL(torch::pixel_shuffle(x[0], 2)));
 }
 

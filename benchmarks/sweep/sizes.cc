@@ -85,7 +85,7 @@ void grow(const Sample& row, ScalarType dtype, SizeReceiver receive) {
   for (const std::set<int64_t>& lengths : choices_of(small)) {
     if (!extent(scaled(small, lengths, 2))) continue;
     size_t size = 1;
-    for (int64_t factor = 2; factor <= kLarge; factor += (factor + 3) / 4) {
+    for (int64_t factor = 2; factor <= kLarge; factor += (factor + 2) / 3) {
       const Case inputs = scaled(small, lengths, factor);
       const std::optional<int64_t> reached = extent(inputs);
       if (!reached) break;
