@@ -45,7 +45,19 @@ void transpose_as(T* dst, int64_t dst_stride, const T* src, int64_t src_stride, 
                   int64_t rows, int64_t columns) {
   const int64_t whole_rows = rows - rows % kSide<T>;
   const int64_t whole_columns = columns - columns % kSide<T>;
+  // Each row is too short a run for the processor to see the next one coming.
+  constexpr int64_t kAhead = 16, kLine = 64 / sizeof(T);
+  const auto fetch_rows = [&](int64_t first, int64_t last) {
+    if (src_stride == columns) return;
+    for (int64_t i = first; i < std::min(last, rows); ++i) {
+      for (int64_t j = 0; j < columns; j += kLine) {
+        __builtin_prefetch(src + i * src_stride + j, /*rw=*/0, /*locality=*/2);
+      }
+    }
+  };
+  fetch_rows(0, kAhead);
   for (int64_t i = 0; i < whole_rows; i += kSide<T>) {
+    fetch_rows(i + kAhead, i + kAhead + kSide<T>);
     for (int64_t j = 0; j < whole_columns; j += kSide<T>) {
       transpose_square(dst + j * dst_stride + i, dst_stride, src + i * src_stride + j, src_stride);
     }
