@@ -65,11 +65,16 @@ COSTS = {
 }
 
 
+peaks: dict[int, float] = {}
+
+
 def limits(threads: int, working_set: int) -> tuple[float, float]:
     """Measures operations a second, and bytes a second within that many bytes."""
     program = ROOT / "bazel-bin/benchmarks/limits"
     flops, bandwidth = output_of(program, f"--threads={threads}", f"--bytes={working_set}").split()
-    return float(flops), float(bandwidth)
+    # A neighbour can only lower a peak, so the best so far is the truest.
+    peaks[threads] = max(peaks.get(threads, 0), float(flops))
+    return peaks[threads], float(bandwidth)
 
 
 def describe_machine(threads: int) -> str:
