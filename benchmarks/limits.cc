@@ -15,6 +15,7 @@
 #include <torch/torch.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstring>
@@ -65,12 +66,12 @@ HWY_EXPORT(copy_vectors);
 double rate_of(c10::function_ref<double(int64_t)> work) {
   using Clock = std::chrono::steady_clock;
   const int threads = torch::get_num_threads();
-  double best = 0, amount = 0;
+  double best = 0;
   for (const auto stop = Clock::now() + std::chrono::milliseconds(300); Clock::now() < stop;) {
     const auto start = Clock::now();
-    at::parallel_for(0, threads, 1, [&](int64_t thread, int64_t) {
-      const double done = work(thread);
-      if (thread == 0) amount = done * threads;
+    std::atomic<double> amount = 0;
+    at::parallel_for(0, threads, 1, [&](int64_t first, int64_t last) {
+      for (int64_t thread = first; thread < last; ++thread) amount += work(thread);
     });
     best = std::max(best, amount / std::chrono::duration<double>(Clock::now() - start).count());
   }
