@@ -51,17 +51,17 @@ Microseconds processor_time() {
   return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
 
-/// The least time of a few calls. The wall's clock is the quicker to read, and the processor's
-/// leaves out the turns of other processes, so a call takes whichever of the two is less.
+/// The least time of a few calls. A call that is long enough to lose its core goes by the
+/// processor's clock, which in a virtual machine can stand still over a short one.
 double microseconds_of(c10::function_ref<void()> call) {
-  constexpr Microseconds kBudget(2000);
+  constexpr Microseconds kBudget(2000), kLong(1000);
   Microseconds best = Microseconds::max(), spent(0);
   for (int calls = 0; calls < 3 || spent < kBudget; ++calls) {
     const Microseconds used = processor_time();
     const auto start = std::chrono::steady_clock::now();
     call();
     const Microseconds passed = std::chrono::steady_clock::now() - start;
-    const Microseconds took = std::min(passed, processor_time() - used);
+    const Microseconds took = passed < kLong ? passed : processor_time() - used;
     best = std::min(best, took);
     if (calls > 0) spent += took;
   }
