@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "taper/aten/core/cpu_allocator.h"
+#include "taper/aten/core/pool.h"
 #include "taper/tests/aten/ops/expectations.h"
 
 namespace expectations {
@@ -14,6 +15,7 @@ Tensor random_leaf(torch::IntArrayRef sizes, torch::Dtype dtype = torch::kDouble
 }
 
 TEST(Attention, MemoryIsLinearInTheLength) {
+  if (!c10::pool::kCachesMemory) GTEST_SKIP() << "memory is not counted under sanitizers";
   const auto peak_bytes = [](int64_t length, double dropout, bool is_causal) {
     const Tensor x = random_leaf({1, 1, length, 8}, torch::kFloat);
     const Tensor padding = (torch::arange(length) % 7 != 3).expand({1, 1, length, length});
