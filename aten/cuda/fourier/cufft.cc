@@ -9,6 +9,7 @@
 #include "taper/aten/core/recent_cache.h"
 #include "taper/aten/cuda/runtime/gpu.h"
 #include "taper/aten/cuda/runtime/library.h"
+#include "taper/aten/cuda/runtime/library_type.h"
 
 namespace at::cuda::cufft {
 namespace {
@@ -39,11 +40,6 @@ void check_result(cufftResult result, const char* what) {
               " while ", what);
 }
 
-cudaDataType type_of(ScalarType dtype) {
-  if (isComplexType(dtype)) return dtype == kComplexDouble ? CUDA_C_64F : CUDA_C_32F;
-  return dtype == kDouble ? CUDA_R_64F : CUDA_R_32F;
-}
-
 // Its working memory comes from our allocator at each call. It holds that and its stream, so
 // threads take turns with it.
 class Plan {
@@ -61,10 +57,10 @@ class Plan {
   void make(long long length, long long lines, ScalarType from, ScalarType to) {
     check_result(api().cufftSetAutoAllocation(handle_, 0), "planning");
     // Without the embeddings, lines follow one another, and the strides are not read.
-    check_result(
-        api().cufftXtMakePlanMany(handle_, 1, &length, nullptr, 1, 0, type_of(from), nullptr, 1, 0,
-                                  type_of(to), lines, &work_bytes_, type_of(toComplexType(from))),
-        "planning");
+    check_result(api().cufftXtMakePlanMany(handle_, 1, &length, nullptr, 1, 0, library_type(from),
+                                           nullptr, 1, 0, library_type(to), lines, &work_bytes_,
+                                           library_type(toComplexType(from))),
+                 "planning");
   }
 
   void run(void* out, void* in, bool is_inverse) {

@@ -7,6 +7,7 @@
 
 #include "taper/aten/cuda/linalg/kernels.gen.h"
 #include "taper/aten/cuda/runtime/library.h"
+#include "taper/aten/cuda/runtime/library_type.h"
 #include "taper/aten/cuda/runtime/shared_handle.h"
 #include "taper/aten/ops/linalg/shapes.h"
 
@@ -44,11 +45,6 @@ void check_status(cusolverStatus_t status, const char* what) {
   TORCH_CHECK(status == CUSOLVER_STATUS_SUCCESS, OpScope::current().name(),
               ": cuSOLVER returned status ", static_cast<int>(status), " while ", what,
               "; CUSOLVERDN_LOG_LEVEL=1 makes it say why");
-}
-
-cudaDataType type_of(const TensorBase& tensor) {
-  if (tensor.is_complex()) return tensor.scalar_type() == kComplexDouble ? CUDA_C_64F : CUDA_C_32F;
-  return tensor.scalar_type() == kDouble ? CUDA_R_64F : CUDA_R_32F;
 }
 
 cusolverEigMode_t vector_mode(bool wanted) {
@@ -100,7 +96,9 @@ void for_each_matrix(const TensorBase& a, const TensorBase& info, auto* find_siz
   const auto call = [&](auto* function, Part part, cusolverDnHandle_t handle,
                         cusolverDnParams_t params, auto... last) {
     return std::apply(
-        [&](auto... shared) { return function(handle, params, shared..., type_of(a), last...); },
+        [&](auto... shared) {
+          return function(handle, params, shared..., library_type(a), last...);
+        },
         arguments(part));
   };
   for_each_matrix(
@@ -112,7 +110,7 @@ void for_each_matrix(const TensorBase& a, const TensorBase& info, auto* find_siz
 
 void factor_lu(const TensorBase& a, const TensorBase& pivots, const TensorBase& info) {
   const int64_t m = a.size(-2), n = a.size(-1);
-  const cudaDataType type = type_of(a);
+  const cudaDataType type = library_type(a);
   for_each_matrix(
       a, info,
       [&](cusolverDnHandle_t handle, auto params, auto... sizes) {
@@ -128,13 +126,13 @@ void factor_lu(const TensorBase& a, const TensorBase& pivots, const TensorBase& 
 void factor_cholesky(const TensorBase& a, const TensorBase& info) {
   for_each_matrix(
       a, info, api().cusolverDnXpotrf_bufferSize, api().cusolverDnXpotrf, [&](Part part) {
-        return std::tuple(CUBLAS_FILL_MODE_LOWER, a.size(-1), type_of(a), part(a), a.size(-1));
+        return std::tuple(CUBLAS_FILL_MODE_LOWER, a.size(-1), library_type(a), part(a), a.size(-1));
       });
 }
 
 void factor_qr(const TensorBase& a, const TensorBase& tau) {
   for_each_matrix(a, {}, api().cusolverDnXgeqrf_bufferSize, api().cusolverDnXgeqrf, [&](Part part) {
-    return std::tuple(a.size(-2), a.size(-1), type_of(a), part(a), a.size(-2), type_of(a),
+    return std::tuple(a.size(-2), a.size(-1), library_type(a), part(a), a.size(-2), library_type(a),
                       part(tau));
   });
 }
@@ -143,28 +141,28 @@ void factor_svd(const TensorBase& a, const TensorBase& u, const TensorBase& s, c
                 const TensorBase& info) {
   const int64_t m = a.size(-2), n = a.size(-1);
   const signed char job = !u.defined() ? 'N' : u.size(-1) > n ? 'A' : 'S';
-  const cudaDataType type = type_of(a);
+  const cudaDataType type = library_type(a);
   for_each_matrix(a, info, api().cusolverDnXgesvd_bufferSize, api().cusolverDnXgesvd,
                   [&](Part part) {
-                    return std::tuple(job, job, m, n, type, part(a), m, type_of(s), part(s), type,
-                                      part(u), m, type, part(vh), n);
+                    return std::tuple(job, job, m, n, type, part(a), m, library_type(s), part(s),
+                                      type, part(u), m, type, part(vh), n);
                   });
 }
 
 void factor_hermitian(const TensorBase& a, const TensorBase& values, bool vectors,
                       const TensorBase& info) {
   const int64_t n = a.size(-1);
-  for_each_matrix(a, info, api().cusolverDnXsyevd_bufferSize, api().cusolverDnXsyevd,
-                  [&](Part part) {
-                    return std::tuple(vector_mode(vectors), CUBLAS_FILL_MODE_LOWER, n, type_of(a),
-                                      part(a), n, type_of(values), part(values));
-                  });
+  for_each_matrix(
+      a, info, api().cusolverDnXsyevd_bufferSize, api().cusolverDnXsyevd, [&](Part part) {
+        return std::tuple(vector_mode(vectors), CUBLAS_FILL_MODE_LOWER, n, library_type(a), part(a),
+                          n, library_type(values), part(values));
+      });
 }
 
 void factor_general(const TensorBase& a, const TensorBase& values, const TensorBase& vectors,
                     const TensorBase& info) {
   const int64_t n = a.size(-1);
-  const cudaDataType type = type_of(a);
+  const cudaDataType type = library_type(a);
   for_each_matrix(a, info, api().cusolverDnXgeev_bufferSize, api().cusolverDnXgeev, [&](Part part) {
     return std::tuple(vector_mode(false), vector_mode(vectors.defined()), n, type, part(a), n, type,
                       part(values), type, nullptr, n, type, part(vectors), n);

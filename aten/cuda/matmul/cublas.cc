@@ -12,6 +12,7 @@
 #include "taper/aten/core/context.h"
 #include "taper/aten/cuda/arguments.h"
 #include "taper/aten/cuda/runtime/library.h"
+#include "taper/aten/cuda/runtime/library_type.h"
 
 // Note [Column-major products]
 // cuBLASLt's default order is column-major, and only in that order does it divide problems that
@@ -167,15 +168,10 @@ Key key_of(const MatrixProduct& p, const void* bias) {
           .bias_alignment = bias ? alignment_of(bias, kFullAlignment) : 0};
 }
 
-cudaDataType data_type(ScalarType dtype) {
-  if (dtype == kHalf) return CUDA_R_16F;
-  if (dtype == kBFloat16) return CUDA_R_16BF;
-  return dtype == kDouble ? CUDA_R_64F : CUDA_R_32F;
-}
-
 struct BatchLayout : MatrixLayout {
   BatchLayout(const Key& key, const Stored& stored)
-      : MatrixLayout(data_type(key.dtype), stored.length, stored.lines, stored.leading_dimension) {
+      : MatrixLayout(library_type(key.dtype), stored.length, stored.lines,
+                     stored.leading_dimension) {
     set<int32_t>(CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT, static_cast<int32_t>(key.batch));
     set<int64_t>(CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET, stored.batch_stride);
   }

@@ -4,6 +4,7 @@
 
 #include "taper/aten/cuda/copy.h"
 #include "taper/aten/cuda/runtime/library.h"
+#include "taper/aten/cuda/runtime/library_type.h"
 #include "taper/aten/cuda/runtime/shared_handle.h"
 #include "taper/aten/cuda/sparse/kernels.gen.h"
 
@@ -39,10 +40,6 @@ void check_status(cusparseStatus_t status, const char* what) {
               "; CUSPARSE_LOG_LEVEL=1 makes it say why");
 }
 
-cudaDataType type_of(const TensorBase& tensor) {
-  return tensor.scalar_type() == kDouble ? CUDA_R_64F : CUDA_R_32F;
-}
-
 using Sparse = std::unique_ptr<cusparseSpMatDescr, decltype(Api::cusparseDestroySpMat)>;
 using Strided = std::unique_ptr<cusparseDnMatDescr, decltype(Api::cusparseDestroyDnMat)>;
 
@@ -52,7 +49,7 @@ Sparse describe(const TensorBase& offsets, const TensorBase& columns, const Tens
   check_status(api().cusparseCreateCsr(&matrix, offsets.numel() - 1, width, columns.numel(),
                                        offsets.data_ptr(), columns.data_ptr(), values.data_ptr(),
                                        CUSPARSE_INDEX_64I, CUSPARSE_INDEX_64I,
-                                       CUSPARSE_INDEX_BASE_ZERO, type_of(values)),
+                                       CUSPARSE_INDEX_BASE_ZERO, library_type(values)),
                "describing a sparse matrix");
   return {matrix, api().cusparseDestroySpMat};
 }
@@ -63,7 +60,7 @@ Strided describe(const TensorBase& tensor, cusparseOrder_t order = CUSPARSE_ORDE
   cusparseDnMatDescr_t matrix = nullptr;
   check_status(
       api().cusparseCreateDnMat(&matrix, tensor.size(is_transposed), tensor.size(!is_transposed),
-                                tensor.size(1), tensor.data_ptr(), type_of(tensor), order),
+                                tensor.size(1), tensor.data_ptr(), library_type(tensor), order),
       "describing a strided matrix");
   return {matrix, api().cusparseDestroyDnMat};
 }
@@ -102,7 +99,7 @@ void compressed_product(const TensorBase& result, const TensorBase& offsets,
   if (result.numel() == 0 || values.numel() == 0) return;
   // The second algorithm is the one for row-major matrices.
   multiply(api().cusparseSpMM_bufferSize, api().cusparseSpMM, CUSPARSE_SPMM_CSR_ALG2,
-           type_of(result), describe(offsets, columns, values, dense.size(0)).get(),
+           library_type(result), describe(offsets, columns, values, dense.size(0)).get(),
            describe(dense).get(), describe(result).get());
 }
 
@@ -111,7 +108,7 @@ void compressed_sample(const TensorBase& result, const TensorBase& offsets,
   fill_with(result, 0);
   if (result.numel() == 0 || left.numel() == 0) return;
   multiply(api().cusparseSDDMM_bufferSize, api().cusparseSDDMM, CUSPARSE_SDDMM_ALG_DEFAULT,
-           type_of(result), describe(left).get(), describe(right, CUSPARSE_ORDER_COL).get(),
+           library_type(result), describe(left).get(), describe(right, CUSPARSE_ORDER_COL).get(),
            describe(offsets, columns, result, right.size(0)).get());
 }
 
