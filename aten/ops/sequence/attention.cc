@@ -1,5 +1,4 @@
 #include <cmath>
-#include <limits>
 #include <numeric>
 #include <tuple>
 #include <utility>
@@ -7,6 +6,7 @@
 #include "taper/aten/core/grad_mode.h"
 #include "taper/aten/ops/operators.h"
 #include "taper/aten/ops/reduction/composites.h"
+#include "taper/aten/ops/sequence/attention_bias.h"
 #include "taper/aten/ops/sequence/composites.h"
 #include "taper/aten/ops/sequence/ops.gen.h"
 #include "taper/aten/ops/sequence/shapes.h"
@@ -14,7 +14,7 @@
 namespace at::composite {
 namespace {
 
-constexpr double kHidden = -std::numeric_limits<double>::infinity();
+using attention_bias::kHidden;
 
 IntArrayRef leading_sizes(const Tensor& matrices) {
   return matrices.sizes().slice(0, matrices.dim() - 2);
@@ -121,16 +121,11 @@ std::tuple<Tensor, Tensor> attend_plainly(const Problem& problem) {
   Tensor bias = masking;
   if (how.is_causal) {
     const TensorOptions options = query.options().dtype(compute_type(query.scalar_type()));
-    const Tensor causal = at::full({queries, key.size(-2)}, kHidden, options).triu(1);
+    const Tensor causal = attention_bias::causal(queries, key.size(-2), options);
     bias = bias.defined() ? bias + causal : causal;
   }
-  // A query that sees no key would get NaN from softmax. It is shown every key instead, and its
-  // result is replaced. Causality alone leaves each query the first key.
-  Tensor blind;
-  if (masking.defined()) {
-    blind = bias.eq(kHidden).all(-1, /*keepdim=*/true);
-    bias = at::where(blind, 0, bias);
-  }
+  // Causality alone leaves each query the first key.
+  const Tensor blind = masking.defined() ? attention_bias::unblind(bias) : Tensor();
   const auto finished = [&](const Tensor& matrices) {
     const Tensor result = matrices.view(with_matrix(batch, queries, matrices.size(2)));
     return (blind.defined() ? at::where(blind, 0, result) : result).to(query.scalar_type());
@@ -166,9 +161,7 @@ bool suits_fused_kernel(const Problem& problem) {
 /// weights as they are. A half type can then hold it, and a log-sum-exp does not drown in it. Also
 /// gives the queries that see no key, whose rows become zeros.
 std::pair<Tensor, Tensor> leveled(Tensor bias, bool is_causal, ScalarType dtype) {
-  if (is_causal) {
-    bias = bias + at::full({bias.size(-2), bias.size(-1)}, kHidden, bias.options()).triu(1);
-  }
+  if (is_causal) bias = bias + attention_bias::causal(bias.size(-2), bias.size(-1), bias.options());
   const Tensor top = bias.detach().amax(-1, /*keepdim=*/true), blind = top == kHidden;
   return {at::where(blind, 0, bias - top).to(dtype), blind};
 }

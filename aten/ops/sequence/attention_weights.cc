@@ -1,18 +1,15 @@
 #include "taper/aten/ops/sequence/attention_weights.h"
 
-#include <limits>
-
 #include "taper/aten/ops/functions.h"
 #include "taper/aten/ops/operators.h"
 #include "taper/aten/ops/reduction/composites.h"
+#include "taper/aten/ops/sequence/attention_bias.h"
 #include "taper/aten/ops/sequence/attention_dropout.h"
 
 namespace at {
 namespace {
 
 using composite::widened;
-
-constexpr double kHidden = -std::numeric_limits<double>::infinity();
 
 Tensor kept_weights(const AttentionCall& call) {
   using Dropout = AttentionDropout;
@@ -30,14 +27,11 @@ AttentionWeights::AttentionWeights(const AttentionCall& call, int64_t first_quer
       scale_(call.scale),
       gain_(AttentionDropout(call.dropout).gain) {
   if (call.is_causal) {
-    addend_ =
-        at::full({query_.size(2), key_.size(2)}, kHidden, query_.options()).triu(first_query + 1);
+    addend_ = attention_bias::causal(query_.size(2), key_.size(2), query_.options(), first_query);
   }
   if (call.bias.defined()) {
     addend_ = call.is_causal ? call.bias + addend_ : call.bias;
-    // Softmax would give these NaN. They are shown every key, and what they get is replaced.
-    blind_ = addend_.eq(kHidden).all(-1, /*keepdim=*/true);
-    addend_ = at::where(blind_, 0, addend_);
+    blind_ = attention_bias::unblind(addend_);
   }
   if (call.query_codes.defined()) kept_ = kept_weights(call);
   weights_ = scores().softmax(-1);
