@@ -17,6 +17,11 @@ namespace c10 {
       "", {op, ": not implemented for '", dtype, "'; convert the tensor with to()"});
 }
 
+/// The one of Float, Double and Long that a kernel for only those three takes a real `dtype` in.
+constexpr ScalarType holding_type(ScalarType dtype) {
+  return isFloatingType(dtype) ? compute_type(dtype) : kLong;
+}
+
 /// Returns `body.operator()<T>()` for the listed type `T` that `dtype` names, and throws if none
 /// does.
 template <class T, class... Rest, class Body>

@@ -25,7 +25,7 @@ namespace {
 ScalarType working_type(const ConvProblem& p, ScalarType dtype, bool sums_over_taps) {
   constexpr int64_t kLongFilter = 1024;
   const bool is_long = sums_over_taps && volume(p.kernel) > kLongFilter;
-  return is_long && isFloatingType(dtype) ? kDouble : product_type(dtype);
+  return is_long && isFloatingType(dtype) ? kDouble : holding_type(dtype);
 }
 
 bool is_depthwise(const ConvProblem& p) { return p.groups > 1 && p.groups == p.in_channels; }

@@ -38,11 +38,11 @@ T factor(const Scalar& value) {
   return static_cast<T>(value.to<std::conditional_t<std::is_integral_v<T>, int64_t, T>>());
 }
 
-/// Calls `body<T>(result, inputs...)` with the tensors in their `product_type`.
+/// Calls `body<T>(result, inputs...)` with the tensors in their `holding_type`.
 template <class Body, class... Inputs>
 void in_product_type(Body body, const TensorBase& result, const Inputs&... inputs) {
   if (result.numel() == 0) return;
-  const ScalarType dtype = product_type(result.scalar_type());
+  const ScalarType dtype = holding_type(result.scalar_type());
   visit_product_type(dtype, [&]<class T>() {
     if (dtype == result.scalar_type()) return body.template operator()<T>(result, inputs...);
     const StagedOutput staged(result, dtype);

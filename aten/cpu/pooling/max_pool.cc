@@ -238,8 +238,7 @@ void window_max(const TensorBase& values, const TensorBase& taps, const TensorBa
                 IntArrayRef dilation, bool ceil_mode) {
   if (values.numel() == 0) return;
   const MemoryFormat format = self.suggest_memory_format();
-  const ScalarType dtype =
-      isFloatingType(self.scalar_type()) ? compute_type(self.scalar_type()) : kLong;
+  const ScalarType dtype = holding_type(self.scalar_type());
   StagedOutput staged(values, dtype, format);
   const MaxPool pool{
       Window("max_pool2d", 2, self.sizes(), {kernel_size, stride, padding, dilation, ceil_mode}),

@@ -67,8 +67,7 @@ void locate_maxima(const TensorBase& result, const TensorBase& planes,
   const int64_t rank = std::ssize(windows), channels = planes.size(0);
   for (int64_t d = 0; d < rank; ++d) axes[3 - rank + d] = Axis(windows[d], planes.size(1 + d));
   const int64_t volume = planes.numel() / channels, outputs = result.numel() / channels;
-  const TensorBase input =
-      dense(planes, planes.is_floating_point() ? compute_type(planes.scalar_type()) : kLong);
+  const TensorBase input = dense(planes, holding_type(planes.scalar_type()));
 
   constexpr int64_t kGrain = 8192;
   visit_dtype<float, double, int64_t>(input.scalar_type(), "max_pool", [&]<class T>() {

@@ -105,7 +105,7 @@ void locate_as(bool largest, T* values, int64_t* indices, const T* x, const Line
 
 void locate_extremes(bool largest, const TensorBase& values, const TensorBase& indices,
                      const TensorBase& self, int64_t dim) {
-  const ScalarType dtype = line_type(self.scalar_type());
+  const ScalarType dtype = holding_type(self.scalar_type());
   const TensorBase input = dense(self, dtype);
   const StagedOutput out(values, dtype);
   visit_dtype<float, double, int64_t>(dtype, largest ? "max" : "min", [&]<class T>() {

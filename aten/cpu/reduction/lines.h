@@ -4,15 +4,9 @@
 #include <cstdint>
 
 #include "taper/aten/core/parallel.h"
-#include "taper/aten/core/scalar_type.h"
 #include "taper/aten/ops/reduction/line_layout.h"
 
 namespace at::cpu {
-
-/// The one of Float, Double and Long that holds every value of `dtype`.
-inline ScalarType line_type(ScalarType dtype) {
-  return isFloatingType(dtype) ? compute_type(dtype) : kLong;
-}
 
 /// Lines, and the ways in which threads go over them.
 struct Lines : LineLayout {

@@ -80,7 +80,7 @@ void accumulate(Out* out, const T* x, const Lines& lines) {
 void cumsum(const TensorBase& result, const TensorBase& self, int64_t dim,
             std::optional<ScalarType> /*dtype*/) {
   if (self.numel() == 0) return;
-  const ScalarType dtype = line_type(result.scalar_type());
+  const ScalarType dtype = holding_type(result.scalar_type());
   const TensorBase input = dense(result.scalar_type() == kBool ? dense(self, kBool) : self, dtype);
   const StagedOutput out(result, dtype);
   visit_dtype<float, double, int64_t>(dtype, "cumsum", [&]<class T>() {
@@ -92,7 +92,7 @@ void cumsum(const TensorBase& result, const TensorBase& self, int64_t dim,
 
 void running_leaders(const TensorBase& result, const TensorBase& self, int64_t dim) {
   if (self.numel() == 0) return;
-  const TensorBase input = dense(self, line_type(self.scalar_type()));
+  const TensorBase input = dense(self, holding_type(self.scalar_type()));
   visit_dtype<float, double, int64_t>(input.scalar_type(), "cummax", [&]<class T>() {
     accumulate<Leader<T>>(result.data_ptr<int64_t>(), input.const_data_ptr<T>(),
                           Lines(self.sizes(), dim));

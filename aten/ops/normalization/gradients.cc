@@ -1,11 +1,12 @@
 #include "taper/aten/ops/normalization/gradients.h"
 
 #include "taper/aten/ops/normalization/ops.gen.h"
+#include "taper/aten/ops/reduction/composites.h"
 
 namespace at::gradients {
 namespace {
 
-Tensor widened(const Tensor& tensor) { return tensor.to(compute_type(tensor.scalar_type())); }
+using composite::widened;
 
 Tensor weighted(const Tensor& grad, const Tensor& weight) {
   return weight.defined() ? grad * weight : grad;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "taper/aten/core/error.h"
+#include "taper/aten/core/visit_dtype.h"
 #include "taper/aten/ops/promotion.h"
 #include "taper/aten/ops/reduction/ops.gen.h"
 #include "taper/aten/ops/sorting/composites.h"
@@ -16,7 +17,7 @@ Tensor count_before(const Tensor& sorted, const Tensor& values, bool right) {
   const int64_t length = sorted.size(-1);
   const ScalarType dtype = result_type(sorted, values);
   if (values.is_cpu() && length > 0 && dtype != kUInt64) {
-    const ScalarType wide = isFloatingType(dtype) ? compute_type(dtype) : kLong;
+    const ScalarType wide = holding_type(dtype);
     return internal::bisect(sorted.to(dtype).to(wide), values.to(dtype).to(wide), right);
   }
   const Tensor count = values.new_zeros(values.sizes(), kLong);
