@@ -58,14 +58,12 @@ void ShardSampler::save(serialize::OutputArchive& archive) const {
 }
 
 void ShardSampler::load(serialize::InputArchive& archive) {
-  const auto saved_or = [&](const char* key, size_t own) {
-    return archive.contains(key) ? archive.get<size_t>(key) : own;
-  };
-  if (saved_or("num_replicas", num_replicas_) != num_replicas_) {
+  if (read_or(archive, "num_replicas", num_replicas_) != num_replicas_) {
     archive.fail("num_replicas", str("differs from this sampler's ", num_replicas_));
   }
-  const size_t size = saved_or("size", size_);
-  const size_t epoch = saved_or("epoch_", epoch_), shuffled = saved_or("shuffled_epoch", epoch);
+  const size_t size = read_or(archive, "size", size_);
+  const size_t epoch = read_or(archive, "epoch_", epoch_);
+  const size_t shuffled = read_or(archive, "shuffled_epoch", epoch);
   const size_t share = shard_size(size, num_replicas_, allow_duplicates_), first = rank_ * share;
   const size_t index = archive.contains("sample_index_")  // As LibTorch has it.
                            ? read_position(archive, "sample_index_", first, first + share)

@@ -19,15 +19,11 @@ size_t detail::read_position(const serialize::InputArchive& archive, const char*
   return position;
 }
 
-namespace samplers {
-namespace {
-
-// `reset` may have changed the size. LibTorch does not save it.
-size_t saved_size(const serialize::InputArchive& archive, size_t own) {
-  return archive.contains("size") ? archive.get<size_t>("size") : own;
+size_t detail::read_or(const serialize::InputArchive& archive, const char* key, size_t absent) {
+  return archive.contains(key) ? archive.get<size_t>(key) : absent;
 }
 
-}  // namespace
+namespace samplers {
 
 void SequentialSampler::reset(std::optional<size_t> new_size) {
   size_ = new_size.value_or(size_);
@@ -48,7 +44,7 @@ void SequentialSampler::save(serialize::OutputArchive& archive) const {
 }
 
 void SequentialSampler::load(serialize::InputArchive& archive) {
-  const size_t size = saved_size(archive, size_);
+  const size_t size = detail::read_or(archive, "size", size_);
   index_ = detail::read_position(archive, "index", 0, size);
   size_ = size;
 }
@@ -106,7 +102,7 @@ void StreamSampler::save(serialize::OutputArchive& archive) const {
 }
 
 void StreamSampler::load(serialize::InputArchive& archive) {
-  const size_t size = saved_size(archive, epoch_size_);
+  const size_t size = detail::read_or(archive, "size", epoch_size_);
   remaining_ = size - detail::read_position(archive, "examples_retrieved_so_far", 0, size);
   epoch_size_ = size;
 }

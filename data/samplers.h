@@ -17,6 +17,9 @@ namespace torch::data::detail {
 size_t read_position(const serialize::InputArchive& archive, const char* key, size_t first,
                      size_t last);
 
+/// The number under `key`, or `absent` for one that LibTorch does not save.
+size_t read_or(const serialize::InputArchive& archive, const char* key, size_t absent);
+
 }  // namespace torch::data::detail
 
 namespace torch::data::samplers {
