@@ -1,8 +1,7 @@
 // Times every op of the tests' samples, for sweep.py. One source serves Taper and LibTorch.
 //
 //   sweep plan DTYPE [OP...]   Prints a line for each row and size: its place and shapes.
-//   sweep time DTYPE           Reads such lines, and prints the microseconds of each in each
-//   layout.
+//   sweep time DTYPE           Reads such lines, and prints each one's microseconds per layout.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -68,11 +67,10 @@ double microseconds_of(c10::function_ref<void()> call) {
   return best.count();
 }
 
-/// The same values with the dimensions in reverse order in memory, or a vector with gaps.
+/// The same values as a vector with gaps, as channels-last images, or as transposed matrices.
 Tensor strided(const Tensor& tensor) {
   if (tensor.dim() == 0) return tensor;
   if (tensor.dim() == 1) return torch::stack({tensor, tensor}, 1).select(1, 0);
-  // Images are strided by being channels-last, and batches of matrices by being transposed.
   if (tensor.dim() == 4) return tensor.contiguous(torch::MemoryFormat::ChannelsLast);
   return tensor.mT().contiguous().mT();
 }
