@@ -28,6 +28,12 @@ def gpt2_in(folder):
     return transformers.GPT2LMHeadModel.from_pretrained(folder).eval()
 
 
+def assert_between(ours, rounded, exact):
+    """With AVX2, Python's own floats are up to 2e-3 from its doubles. Ours may be nearer."""
+    nearest = ours.clamp(rounded.minimum(exact), rounded.maximum(exact))
+    assert_close(ours, nearest, rtol=0, atol=1e-3)
+
+
 class Models(Case):
     def check_gpt2(self, name, steps):
         folder = download(name)
@@ -36,9 +42,9 @@ class Models(Case):
         self.assertEqual(ours["tokens"].tolist(), tokens)
 
         model, batch = gpt2_in(folder), torch.tensor(tokens[:64]).view(2, 32)
-        logits = model(batch).logits
-        assert_close(ours["logits"], logits, rtol=0, atol=1e-3)
-        assert_close(ours["last_logits"], logits[:, -1:], rtol=0, atol=1e-3)
+        rounded, exact = model(batch).logits, gpt2_in(folder).double()(batch).logits.float()
+        assert_between(ours["logits"], rounded, exact)
+        assert_between(ours["last_logits"], rounded[:, -1:], exact[:, -1:])
 
         optimizer = torch.optim.AdamW(model.parameters(), 5e-5)
         self.assertEqual(len(ours["losses"]), steps)
