@@ -116,6 +116,15 @@ HWY_INLINE Exponential<T> exponential(Vec<T> x, int offset) {
   return {bits_of(rounded), mul_add(r * r, polynomial(S::kExp, r), r)};
 }
 
+// The value, for an offset of twice the bias. Scaling in two halves lets the product overflow or
+// turn subnormal by itself.
+template <class T>
+HWY_INLINE Vec<T> value_of(Exponential<T> parts) {
+  const BitsOf<T> half = hn::ShiftRight<1>(parts.exponent.raw);
+  const Vec<T> scale = power_of_two<T>(half);
+  return mul_add(parts.excess, scale, scale) * power_of_two<T>(parts.exponent - half);
+}
+
 // log(x) = k ln(2) + rest, for positive finite x.
 template <class T>
 struct Logarithm {
@@ -188,12 +197,20 @@ HWY_INLINE Vec<float> through_doubles(const Function& function, Floats... x) {
 template <class T>
 HWY_INLINE Vec<T> exp(Vec<T> x) {
   using S = Series<T>;
-  const auto [exponent, excess] =
-      reduced::exponential(at_most(at_least(x, -S::kExpLimit), S::kExpLimit), 2 * S::kExponentBias);
-  // Scaling in two halves lets the product overflow or turn subnormal by itself.
-  const reduced::BitsOf<T> half = hn::ShiftRight<1>(exponent.raw);
-  const Vec<T> scale = reduced::power_of_two<T>(half);
-  return mul_add(excess, scale, scale) * reduced::power_of_two<T>(exponent - half);
+  const Vec<T> bounded = at_most(at_least(x, -S::kExpLimit), S::kExpLimit);
+  return reduced::value_of(reduced::exponential(bounded, 2 * S::kExponentBias));
+}
+
+/// 2 to the power of `x`, which is exact for an integer.
+template <class T>
+HWY_INLINE Vec<T> exp2(Vec<T> x) {
+  using S = Series<T>;
+  constexpr T kLimit = S::kExpLimit * std::numbers::log2e_v<T>;
+  constexpr T kRounder = S::kRounder + 2 * S::kExponentBias;
+  const Vec<T> bounded = at_most(at_least(x, -kLimit), kLimit), rounded = bounded + kRounder;
+  const Vec<T> r = (bounded - (rounded - kRounder)) * std::numbers::ln2_v<T>;
+  return reduced::value_of<T>(
+      {reduced::bits_of(rounded), mul_add(r * r, reduced::polynomial(S::kExp, r), r)});
 }
 
 /// exp(x) - 1, accurate near zero.

@@ -188,6 +188,12 @@ __attribute__((noinline)) Complex<V> exp(Complex<V> z) {
 }
 
 template <class V>
+Complex<V> exp2(Complex<V> z) {
+  const V size = exp2(z.re);
+  return on_ellipse(size, size, z.im * 0.6931471805599453);
+}
+
+template <class V>
 Complex<V> expm1(Complex<V> z) {
   const V gain = expm1(z.re), half_sine = turn(0.5 * z.im).im;
   const Complex<V> rest = on_ellipse(gain, exp(z.re), z.im);

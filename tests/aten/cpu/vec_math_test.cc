@@ -23,6 +23,7 @@ namespace {
 template <class T>
 HWY_INLINE Vec<T> call(std::string_view name, Vec<T> x, Vec<T> y) {
   if (name == "exp") return exp(x);
+  if (name == "exp2") return exp2(x);
   if (name == "expm1") return expm1(x);
   if (name == "tanh") return tanh(x);
   if (name == "sigmoid") return sigmoid(x);
@@ -72,6 +73,7 @@ struct Function {
 
 const Function kFunctions[] = {
     {"exp", 1.5, [](Exact x, Exact) { return std::exp(x); }},
+    {"exp2", 1.5, [](Exact x, Exact) { return std::exp2(x); }},
     {"expm1", 2.5, [](Exact x, Exact) { return std::expm1(x); }},
     {"tanh", 3, [](Exact x, Exact) { return std::tanh(x); }},
     {"sigmoid", 3, [](Exact x, Exact) { return 1 / (1 + std::exp(-x)); }},

@@ -38,6 +38,8 @@ const Function kOthers[] = {
     {"rsqrt", torch::rsqrt, [](const Exact& z) { return 1.0L / std::sqrt(z); }},
     {"log2", torch::log2,
      [](const Exact& z) { return std::log(z) / std::numbers::ln2_v<long double>; }},
+    {"exp2", torch::exp2,
+     [](const Exact& z) { return std::exp(z * std::numbers::ln2_v<long double>); }},
     {"expm1", torch::expm1,
      [](const Exact& z) { return 2.0L * std::exp(z / 2.0L) * std::sinh(z / 2.0L); }},
     {"log1p", torch::log1p,
