@@ -2,6 +2,7 @@
 // depends on the data, and the host never waits for a device.
 #include <tuple>
 
+#include "taper/aten/ops/indexing/ops.gen.h"
 #include "taper/aten/ops/layers/composites.h"
 #include "taper/aten/ops/layers/ops.gen.h"
 #include "taper/aten/ops/reduction/ops.gen.h"
@@ -40,9 +41,10 @@ Tensor sum_by_bag(const Tensor& terms, const Tensor& bag, int64_t bags) {
   return at::zeros(sizes, terms.options()).index_add(0, bag, terms).narrow(0, 0, bags);
 }
 
-// The position of the first maximum of each bag in each column. Positions are written in order of
-// merit, and the last write stays.
+// The position of the first maximum of each bag in each column.
 Tensor winners_by_bag(const Tensor& rows, const Tensor& bag, int64_t bags) {
+  if (rows.is_cpu()) return internal::locate_group_maxima(rows, bag, bags + 1).narrow(0, 0, bags);
+  // Positions are written in order of merit, and the last write stays.
   const Tensor order = rows.detach().argsort(/*stable=*/true, 0, /*descending=*/true).flip(0);
   return at::zeros({bags + 1, rows.size(1)}, order.options())
       .scatter_(0, bag.index({order}), order)

@@ -134,6 +134,15 @@ TEST(IndexingOps, ErrorsNameTheRule) {
   EXPECT_ERROR(torch::one_hot(longs({})), "Can not infer");
 }
 
+TEST(EmbeddingBag, MaximumIsTheFirstOfEqualsOrTheFirstNaN) {
+  const Tensor table =
+      doubles({1, -INFINITY, 0, 5, -INFINITY, NAN, 5, -INFINITY, NAN}).view({3, 3});
+  const auto [maxima, bag_of, counts, rows] = torch::embedding_bag(
+      table, longs({0, 2, 1, 1, 0}), longs({0, 3, 3}), /*scale_grad_by_freq=*/false, /*mode=*/2);
+  EXPECT_EQ(elements(rows), Doubles({2, 0, 2, 0, 0, 0, 1, 1, 1}));
+  EXPECT_EQ(elements(maxima.select(1, 0)), Doubles({5, 0, 5}));
+}
+
 TEST(Subscripts, BasicIndicesGiveViews) {
   const Tensor x = counting({2, 3, 4});
   const Tensor part = x.index({-1, None, "...", Slice(1, None, 2)});
