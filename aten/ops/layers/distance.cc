@@ -2,6 +2,18 @@
 #include "taper/aten/ops/layers/ops.gen.h"
 
 namespace at::composite {
+namespace {
+
+/// The flat positions above the diagonal of an [n, n] matrix. Unlike `nonzero`, this does not wait
+/// for a device.
+Tensor above_diagonal(int64_t n, const TensorOptions& options) {
+  // Each is one past the last, but that the first of row `r` skips `r + 1` more.
+  const Tensor r = at::arange(std::max<int64_t>(n - 1, 0), options);
+  const Tensor firsts = (r * (2 * n - 1 - r)).bitwise_right_shift(1);
+  return at::ones({n * (n - 1) / 2}, options).index_add_(0, firsts, r + 1).cumsum(0) - 1;
+}
+
+}  // namespace
 
 Tensor cosine_similarity(const Tensor& x1, const Tensor& x2, int64_t dim, double eps) {
   constexpr const char* kOp = "cosine_similarity";
@@ -33,13 +45,10 @@ Tensor pdist(const Tensor& self, double p) {
   check_floating_input("pdist", self);
   TORCH_CHECK(self.dim() == 2, "pdist only supports 2D tensors, but got ", self.sizes());
   TORCH_CHECK(p >= 0, "pdist only supports non-negative p values, but got ", p);
-  const int64_t rows = self.size(0);
-  // Listing the pairs on the host spares a wait for their count.
-  const Tensor pairs =
-      at::ones({rows, rows}, kBool).triu(1).nonzero().to(self.device(), /*non_blocking=*/true);
-  const Tensor x = widened(self);
-  const Tensor gaps = x.index_select(0, pairs.select(1, 0)) - x.index_select(0, pairs.select(1, 1));
-  return gaps.norm(p, 1).to(self.scalar_type());
+  constexpr int64_t kNeverByProduct = 2;
+  return at::cdist(self, self, p, kNeverByProduct)
+      .flatten()
+      .index_select(0, above_diagonal(self.size(0), self.options().dtype(kLong)));
 }
 
 Tensor bilinear(const Tensor& input1, const Tensor& input2, const Tensor& weight,

@@ -26,5 +26,8 @@ Tensor linear_weight(const Tensor& grad, const Tensor& input, const TensorGeomet
 /// The gradients of `direct_distances`.
 std::tuple<Tensor, Tensor> distances(const Tensor& grad, const Tensor& x1, const Tensor& x2,
                                      const Tensor& result, double p);
+std::tuple<Tensor, Tensor> differentiable_distances(const Tensor& grad, const Tensor& x1,
+                                                    const Tensor& x2, const Tensor& result,
+                                                    double p);
 
 }  // namespace at::gradients

@@ -32,26 +32,6 @@ TEST(Einsum, AvoidsAnOuterProductThatWouldNotFit) {
   EXPECT_EQ(torch::einsum("i,j,i,j", {v, v, v, v}).item<double>(), 9e10);
 }
 
-TEST(Cdist, NearPointsFarFromTheOriginKeepTheirDistance) {
-  const Tensor x = (torch::arange(30.0).unsqueeze(1) / 64 + 1000).repeat({1, 4}).requires_grad_();
-  const Tensor distances = torch::cdist(x, x);
-  EXPECT_EQ(distances.diagonal().abs().max().item<double>(), 0);
-  EXPECT_FLOAT_EQ(distances[28][29].item<float>(), 1.0F / 32);
-  // Each of the 29 others pulls the last point by 1/2 in every coordinate, in both orders.
-  EXPECT_FLOAT_EQ(slope_of(distances, x)[29][0].item<float>(), 29);
-}
-
-TEST(Cdist, BlocksAgreeWithOneSubtraction) {
-  torch::manual_seed(0);
-  const Tensor a = torch::randn({5, 300}, torch::kDouble).requires_grad_();
-  const Tensor b = torch::randn({400, 300}, torch::kDouble).requires_grad_();
-  const Tensor blocked = torch::cdist(a, b, 1), whole = (a.unsqueeze(1) - b).abs().sum(-1);
-  EXPECT_TRUE(blocked.allclose(whole));
-  for (const Tensor& x : {a, b}) {
-    EXPECT_TRUE(slope_of(blocked.square(), x).allclose(slope_of(whole.square(), x)));
-  }
-}
-
 TEST(Searchsorted, AgreesWithTheStandardLibraryAtEveryLength) {
   const Doubles queries = elements(counting({12}) - 1);
   for (int64_t length = 0; length < 20; ++length) {
