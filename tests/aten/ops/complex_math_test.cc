@@ -38,8 +38,6 @@ const Function kOthers[] = {
     {"rsqrt", torch::rsqrt, [](const Exact& z) { return 1.0L / std::sqrt(z); }},
     {"log2", torch::log2,
      [](const Exact& z) { return std::log(z) / std::numbers::ln2_v<long double>; }},
-    {"exp2", torch::exp2,
-     [](const Exact& z) { return std::exp(z * std::numbers::ln2_v<long double>); }},
     {"expm1", torch::expm1,
      [](const Exact& z) { return 2.0L * std::exp(z / 2.0L) * std::sinh(z / 2.0L); }},
     {"log1p", torch::log1p,
@@ -111,6 +109,19 @@ TEST(ComplexMath, IsAccurateAtEveryScaleAndOnBothSidesOfEachCut) {
     expect_accurate(function, coordinates<float>(), /*checks_signs=*/false);
     expect_accurate(function, coordinates<double>(), /*checks_signs=*/false);
   }
+}
+
+// No type holds the angle `y ln(2)` of every `y`, so it is rounded once, as an input would be.
+TEST(ComplexMath, PowersOfTwoAreAccurateForTheRoundedAngle) {
+  const auto check = []<class T>(const std::vector<T>& axis) {
+    const auto exact = [](const Exact& z) {
+      const T angle = static_cast<T>(z.imag()) * std::numbers::ln2_v<T>;
+      return std::exp2(z.real()) * std::exp(Exact(0, angle));
+    };
+    expect_accurate({"exp2", torch::exp2, exact}, axis, /*checks_signs=*/false);
+  };
+  check(coordinates<float>());
+  check(coordinates<double>());
 }
 
 TEST(ComplexMath, RootAndLogarithmReachTheEndsOfTheRange) {
