@@ -6,6 +6,7 @@
 #include "taper/aten/ops/layers/composites.h"
 #include "taper/aten/ops/layers/ops.gen.h"
 #include "taper/aten/ops/reduction/ops.gen.h"
+#include "taper/aten/ops/sparse/ops.gen.h"
 
 namespace at::composite {
 namespace {
@@ -51,7 +52,23 @@ Tensor winners_by_bag(const Tensor& rows, const Tensor& bag, int64_t bags) {
       .narrow(0, 0, bags);
 }
 
+// Whether `sum_bags` can read these rows where they lie. `embedding` reports those that are
+// missing.
+bool can_sum_in_place(const Tensor& weight, const Tensor& indices) {
+  if (!weight.is_cpu() || !weight.is_contiguous() || weight.element_size() < 4) return false;
+  return indices.numel() > 0 && indices.min().item<int64_t>() >= 0 &&
+         indices.max().item<int64_t>() < weight.size(0);
+}
+
 }  // namespace
+
+Tensor sum_bags(const Tensor& weight, const Tensor& indices, const Tensor& offsets,
+                const Tensor& /*bag*/, bool /*scale_grad_by_freq*/, bool /*sparse*/) {
+  const int64_t count = indices.size(0);
+  return internal::compressed_product(at::constant_pad_nd(offsets.to(kLong), {0, 1}, count),
+                                      indices.to(kLong).contiguous(), weight.new_ones({count}),
+                                      weight);
+}
 
 std::tuple<Tensor, Tensor, Tensor, Tensor> embedding_bag_padding_idx(
     const Tensor& weight, const Tensor& indices, const Tensor& offsets, bool scale_grad_by_freq,
@@ -78,15 +95,24 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> embedding_bag_padding_idx(
   const Tensor offset2bag = bag_of_each(offsets.to(kLong), indices.size(0));
   const Tensor bag = padding_idx ? offset2bag.masked_fill(indices.eq(padding), bags) : offset2bag;
   const Tensor counts = sum_by_bag(at::ones_like(bag), bag, bags);
-  Tensor rows = at::embedding(weight, indices, padding, scale_grad_by_freq, sparse);
+  const auto look_up = [&] {
+    return at::embedding(weight, indices, padding, scale_grad_by_freq, sparse);
+  };
   if (mode == kBagMax && indices.numel() > 0) {
+    const Tensor rows = look_up();
     const Tensor winners = winners_by_bag(rows, bag, bags), is_empty = counts.eq(0).unsqueeze(1);
     return {rows.gather(0, winners).masked_fill_(is_empty, 0), offset2bag, counts,
             indices.to(kLong).index({winners}).masked_fill_(is_empty, 0)};
   }
-  rows = widened(rows);
-  if (per_sample_weights.defined()) rows = rows * per_sample_weights.unsqueeze(1);
-  const Tensor sums = sum_by_bag(rows, bag, bags);
+  Tensor sums;
+  if (per_sample_weights.defined()) {
+    sums = sum_by_bag(widened(look_up()) * per_sample_weights.unsqueeze(1), bag, bags);
+  } else if (bags > 0 && !padding_idx && can_sum_in_place(weight, indices)) {
+    sums = internal::sum_bags(weight, indices, offsets, bag, scale_grad_by_freq, sparse)
+               .narrow(0, 0, bags);
+  } else {
+    sums = sum_by_bag(widened(look_up()), bag, bags);
+  }
   const Tensor output = mode == kBagMean ? sums / counts.clamp_min(1).unsqueeze(1) : sums.clone();
   return {output.to(weight.scalar_type()), offset2bag, counts,
           at::zeros({bags, mode == kBagMax ? weight.size(1) : 0}, counts.options())};

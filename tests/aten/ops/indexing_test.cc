@@ -143,6 +143,28 @@ TEST(EmbeddingBag, MaximumIsTheFirstOfEqualsOrTheFirstNaN) {
   EXPECT_EQ(elements(maxima.select(1, 0)), Doubles({5, 0, 5}));
 }
 
+TEST(EmbeddingBag, SumsAndGradientsDoNotDependOnHowRowsAreRead) {
+  torch::manual_seed(0);
+  const Tensor table = torch::randn({9, 70}, torch::kDouble).requires_grad_();
+  const Tensor words = torch::randint(9, {80}, torch::kLong).slice(0, 0, 80, 2);
+  const Tensor starts = longs({0, 7, 7, 30, 36});
+  for (int flags = 0; flags < 8; ++flags) {
+    const bool by_frequency = flags & 1, is_mean = flags & 2, ends_at_last_offset = flags & 4;
+    const auto bags = [&](const Tensor& weight) {
+      return std::get<0>(torch::embedding_bag(weight, words, starts, by_frequency, is_mean ? 1 : 0,
+                                              /*sparse=*/false, {}, ends_at_last_offset));
+    };
+    const Tensor in_place = bags(table), gathered = bags(table.t().contiguous().t());
+    const Tensor seed = torch::randn_like(gathered);
+    EXPECT_TRUE(in_place.allclose(gathered));
+    EXPECT_TRUE(torch::autograd::grad({in_place}, {table}, {seed})[0].allclose(
+        torch::autograd::grad({gathered}, {table}, {seed})[0]));
+  }
+  for (const int64_t missing : {-1, 9}) {
+    EXPECT_ERROR(torch::embedding_bag(table, longs({missing}), longs({0})), "embedding: ");
+  }
+}
+
 TEST(Subscripts, BasicIndicesGiveViews) {
   const Tensor x = counting({2, 3, 4});
   const Tensor part = x.index({-1, None, "...", Slice(1, None, 2)});
