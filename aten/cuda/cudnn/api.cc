@@ -4,6 +4,7 @@
 
 #include "taper/aten/cuda/convolution/cudnn.h"
 #include "taper/aten/cuda/matmul/cublas.h"
+#include "taper/aten/cuda/runtime/compiler.h"
 #include "taper/aten/cuda/runtime/op_scope.h"
 
 namespace at::cuda {
@@ -23,6 +24,8 @@ const Api& api() {
   static const Api functions = [] {
     // cuDNN opens cuBLASLt by name, and so finds it wherever it is only if it is loaded already.
     cublas::load();
+    // Otherwise it also loads and unloads NVRTC to choose engines, which leaks 71 KiB each time.
+    load_compiler();
     return Api(Library("cuDNN", "libcudnn.so.9"));
   }();
   return functions;

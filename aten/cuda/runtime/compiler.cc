@@ -142,6 +142,8 @@ Binary run(const Job& job) {
 
 }  // namespace
 
+void load_compiler() { nvrtc(); }
+
 Binary compile(const KernelTemplate& kernel, std::span<const std::string> instantiations,
                int architecture, std::span<const std::string> more_options) {
   Job job(kernel, instantiations);

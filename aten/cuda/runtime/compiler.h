@@ -14,6 +14,9 @@ struct Binary {
   std::vector<std::string> symbols;
 };
 
+/// Loads NVRTC for good, or throws.
+void load_compiler();
+
 /// Compiles some instantiations of `kernel` with NVRTC, or finds them in the cache on disk.
 /// `architecture` is as in sm_90. Errors hold NVRTC's log.
 Binary compile(const KernelTemplate& kernel, std::span<const std::string> instantiations,
