@@ -54,7 +54,7 @@ Tensor winners_by_bag(const Tensor& rows, const Tensor& bag, int64_t bags) {
 
 // Whether `sum_bags` can read these rows where they lie. `embedding` reports those that are
 // missing.
-bool can_sum_in_place(const Tensor& weight, const Tensor& indices) {
+bool can_sum_without_gathering(const Tensor& weight, const Tensor& indices) {
   if (!weight.is_cpu() || !weight.is_contiguous() || weight.element_size() < 4) return false;
   return indices.numel() > 0 && indices.min().item<int64_t>() >= 0 &&
          indices.max().item<int64_t>() < weight.size(0);
@@ -104,14 +104,15 @@ std::tuple<Tensor, Tensor, Tensor, Tensor> embedding_bag_padding_idx(
     return {rows.gather(0, winners).masked_fill_(is_empty, 0), offset2bag, counts,
             indices.to(kLong).index({winners}).masked_fill_(is_empty, 0)};
   }
+  const bool has_plain_bags = bags > 0 && !padding_idx && !per_sample_weights.defined();
   Tensor sums;
-  if (per_sample_weights.defined()) {
-    sums = sum_by_bag(widened(look_up()) * per_sample_weights.unsqueeze(1), bag, bags);
-  } else if (bags > 0 && !padding_idx && can_sum_in_place(weight, indices)) {
+  if (has_plain_bags && can_sum_without_gathering(weight, indices)) {
     sums = internal::sum_bags(weight, indices, offsets, bag, scale_grad_by_freq, sparse)
                .narrow(0, 0, bags);
   } else {
-    sums = sum_by_bag(widened(look_up()), bag, bags);
+    Tensor rows = widened(look_up());
+    if (per_sample_weights.defined()) rows = rows * per_sample_weights.unsqueeze(1);
+    sums = sum_by_bag(rows, bag, bags);
   }
   const Tensor output = mode == kBagMean ? sums / counts.clamp_min(1).unsqueeze(1) : sums.clone();
   return {output.to(weight.scalar_type()), offset2bag, counts,
